@@ -1,0 +1,1 @@
+"""Metrics, findings, merging and comparison."""

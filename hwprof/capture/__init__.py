@@ -1,0 +1,1 @@
+"""Running a command, and reading the log or profile that it leaves."""

@@ -1,0 +1,77 @@
+"""From a file or a pipe to clean text."""
+
+import json
+import os
+import re
+import sys
+from typing import Any, BinaryIO
+
+from hwprof.errors import LogError
+from hwprof.files import StrPath
+from hwprof.model import Log
+
+#: About a hundred million events of a native log.
+SIZE_LIMIT = 256 << 20
+
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_LINE_END = re.compile(r"\r+\n?")
+_OUR_JSON = re.compile(r'"format"\s*:\s*"hwprof-(profile|plan|report)"')
+
+
+def read_log(path: StrPath, *, target: str | None = None) -> Log:
+    """Read a file, or standard input for `-`."""
+    name = "<stdin>" if path == "-" else os.fspath(path)
+    try:
+        if path == "-":
+            return to_log(_read(sys.stdin.buffer, name), name, target=target)
+        with open(path, "rb") as stream:
+            if os.fstat(stream.fileno()).st_size > SIZE_LIMIT:
+                raise _too_large(name)
+            return to_log(_read(stream, name), name, target=target)
+    except OSError as error:
+        raise LogError(f"cannot read {name}: {error.strerror}") from error
+
+
+def to_log(data: bytes, name: str = "<log>", *, target: str | None = None) -> Log:
+    """Decode captured output. Stray bytes stay visible as U+FFFD, so that none joins two numbers."""
+    text = data.decode("utf-8-sig", errors="replace")
+    return Log(_LINE_END.sub("\n", _TERMINAL_CODE.sub("", text)), name, target)
+
+
+def why_unreadable(log: Log) -> str | None:
+    """Name what is wrong with the file itself, once no parser has recognised it."""
+    if not log.text.strip():
+        return "the file is empty"
+    head = log.text[:400]
+    if head.count("\0") * 3 > len(head) and re.search(r"(?:[ -~]\0){4}", head):
+        return "it is UTF-16 text, which is not supported; save it as UTF-8"
+    if head.startswith(("\x1f\ufffd", "PK\x03\x04")):
+        return "it is compressed; unpack it first"
+    return None
+
+
+def saved_json(log: Log) -> dict[str, Any] | None:
+    """Return the contents of one of hwprof's own JSON files, or None for any other text."""
+    if not log.text[:4096].lstrip().startswith("{") or not _OUR_JSON.search(log.text):
+        return None
+    try:
+        data: dict[str, Any] = json.loads(log.text)
+    except (ValueError, RecursionError) as error:
+        raise LogError(f"{log.name}: damaged or truncated JSON: {error}") from error
+    return data
+
+
+def _read(stream: BinaryIO, name: str) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(1 << 20):
+        size += len(chunk)
+        if size > SIZE_LIMIT:
+            raise _too_large(name)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _too_large(name: str) -> LogError:
+    return LogError(
+        f"{name} is larger than the limit of {SIZE_LIMIT >> 20} MiB; split it, or use summary mode"
+    )

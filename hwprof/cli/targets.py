@@ -1,0 +1,17 @@
+"""`hwprof targets`."""
+
+import click
+
+from hwprof.diagnostics import logger
+from hwprof.registry import Registry
+
+
+@click.command("targets")
+@click.pass_obj
+def command(registry: Registry) -> None:
+    """List the installed targets."""
+    width = max((len(platform.name) for platform in registry.platforms), default=0)
+    for platform in registry.platforms:
+        click.echo(f"{platform.name:<{width}}  {platform.description}".rstrip())
+    for problem in registry.problems:
+        logger().warning(problem)

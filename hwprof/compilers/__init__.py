@@ -1,0 +1,1 @@
+"""Placing probes in the output of a code generator."""

@@ -1,0 +1,93 @@
+"""Assembling profiles: row by row for parsers, and end to end for several runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hwprof.errors import LogError
+from hwprof.model.profile import Profile, Run
+from hwprof.model.scope import Kind, Scope
+from hwprof.model.spans import ABSENT, STRUCTURE, Spans
+
+#: Values stay below this, so that sums of them cannot overflow a column.
+VALUE_LIMIT = 1 << 56
+
+
+class ProfileBuilder:
+    """Collects the scopes and spans of one run."""
+
+    def __init__(self, scopes: Sequence[Scope] = ()) -> None:
+        self.scopes = list(scopes)
+        self._rows: list[dict[str, int | None]] = []
+
+    def scope(self, kind: Kind, name: str, parent: Scope | None = None, **facts: Any) -> Scope:
+        """Add a scope. `facts` are further fields of `Scope`."""
+        self.scopes.append(Scope(len(self.scopes), kind, name, parent.id if parent else None, **facts))
+        return self.scopes[-1]
+
+    def span(self, scope: Scope, duration: int | None, parent: int | None = None, **cells: int | None) -> int:
+        """Add an execution of `scope` inside row `parent`, and return its row.
+
+        `cells` are `core`, `index`, `start`, `count`, and any of `Spans.values`. None means absent.
+        """
+        row = {"scope": scope.id, "parent": parent, "run": 0, "duration": duration, "count": 1, **cells}
+        for name, cell in row.items():
+            if cell is not None and not 0 <= cell < VALUE_LIMIT:
+                raise LogError(f"{name} of {scope.name!r} is {cell}, which no counter can hold")
+        self._rows.append(row)
+        return len(self._rows) - 1
+
+    def build(self, run: Run | None = None, **facts: Any) -> Profile:
+        """Return the profile. `facts` are further fields of `Profile`."""
+        names = dict.fromkeys((*STRUCTURE, *(name for row in self._rows for name in row)))
+        columns = {
+            name: np.array(
+                [ABSENT if (cell := row.get(name)) is None else cell for row in self._rows], np.int64
+            )
+            for name in names
+        }
+        spans = Spans(**{name: columns.pop(name) for name in STRUCTURE}, values=columns)
+        return Profile(scopes=tuple(self.scopes), spans=spans, runs=(run or Run(),), **facts)
+
+
+def concatenate(profiles: Sequence[Profile]) -> Profile:
+    """Keep several profiles as the separate runs of one. Those with equal scopes share them."""
+    first = profiles[0]
+    if len(profiles) == 1:
+        return first
+    for field in ("unit", "target"):
+        found = sorted({getattr(profile, field) for profile in profiles} - {None})
+        if len(found) > 1:
+            raise LogError(
+                f"the runs differ in their {field} ({', '.join(found)}); report them one at a time"
+            )
+
+    scopes: list[Scope] = []
+    offsets: dict[tuple[Scope, ...], int] = {}
+    runs: list[Run] = []
+    parts = []
+    for profile in profiles:
+        offset = offsets.setdefault(profile.scopes, len(scopes))
+        if offset == len(scopes):
+            scopes += [_shifted(scope, offset) for scope in profile.scopes]
+        spans = profile.spans
+        parts.append(attrs.evolve(spans, scope=spans.scope + offset, run=spans.run + len(runs)))
+        runs += profile.runs
+    return attrs.evolve(
+        first,
+        scopes=tuple(scopes),
+        spans=Spans.join(parts),
+        runs=tuple(runs),
+        target=next((profile.target for profile in profiles if profile.target), None),
+        source="+".join(dict.fromkeys(profile.source for profile in profiles)),
+        clock_hz=first.clock_hz if all(profile.clock_hz == first.clock_hz for profile in profiles) else None,
+        absent={name: reason for profile in profiles for name, reason in profile.absent.items()},
+        notes=tuple(dict.fromkeys(note for profile in profiles for note in profile.notes)),
+    )
+
+
+def _shifted(scope: Scope, offset: int) -> Scope:
+    parent = None if scope.parent is None else scope.parent + offset
+    return attrs.evolve(scope, id=scope.id + offset, parent=parent)

@@ -1,0 +1,61 @@
+"""What the hooks answer while probes are generated."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+
+@attrs.frozen
+class Fragment:
+    """A piece of a probe: C statements on a CPU, or any `data` for the plugin's own artifacts."""
+
+    code: str = ""
+    data: Any = None
+
+
+@attrs.frozen(kw_only=True)
+class Port:
+    """What the portable recorder needs of a chip. Every field but the flags is C."""
+
+    #: An expression that reads the clock. All cores must see the same one.
+    clock: str
+    #: A statement that prints the string `line`, then a newline.
+    print_line: str
+    #: Header names, such as `stdio.h`.
+    headers: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    #: Checks, macros and static inline functions that every file with probes sees.
+    declarations: str = ""
+    #: Variables and functions, compiled once, with the recorder.
+    definitions: str = ""
+    #: For each counter's name, an expression that reads it on the calling core.
+    counters: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+    #: An expression for the calling core's number. Workers count from 0.
+    core_id: str = "0"
+    #: A constant expression for how many workers the build has; by default, the platform's cores.
+    workers: str = ""
+    #: A statement, run by the master, that calls `function(0)` on every worker and waits.
+    on_every_core: str = ""
+    #: Statements that stop and restart the application's own timer around printing.
+    pause: str = ""
+    resume: str = ""
+    #: `pause` stops `clock` too, so the time spent printing cannot be measured.
+    clock_pauses: bool = False
+    #: Attributes that put a variable in the small fast memory, and in the large slow one.
+    fast_section: str = ""
+    bulk_section: str = ""
+    #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip
+    #: has something better than a loop.
+    copy: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Fragments:
+    """All the answers for one plan. `begin` and `end` are indexed by scope id."""
+
+    setup: Fragment
+    begin: tuple[Fragment, ...]
+    end: tuple[Fragment, ...]
+    master_predicate: str
+    #: None for a target that runs no C recorder.
+    port: Port | None

@@ -1,0 +1,30 @@
+"""What the user asked to measure."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """The checked keywords of `instrument`."""
+
+    #: Some of network, layer, tile and kernel, in that order.
+    scopes: tuple[str, ...] = ("network", "layer", "tile")
+    #: Outer memories of the tile loops to measure; empty for all.
+    levels: tuple[str, ...] = ()
+    #: Event counters, in order of priority; empty for elapsed time alone.
+    counters: tuple[str, ...] = ()
+    #: Shell-style patterns on layer and source-node names; empty for all layers.
+    only: tuple[str, ...] = ()
+    #: Names for hand-written C to mark: on the master, and on each core inside a fork.
+    regions: tuple[str, ...] = ()
+    core_regions: tuple[str, ...] = ()
+    #: Budgets for the recorder's static memory; None for the platform's defaults.
+    l1_bytes: int | None = None
+    l2_bytes: int | None = None
+    #: Keep only count, sum, minimum and maximum, and print them every so many inferences.
+    summary: int | None = None
+    #: The plugin's own options, defaults filled in.
+    plugin: Mapping[str, Any] = attrs.field(factory=dict, hash=False)

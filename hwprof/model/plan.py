@@ -1,0 +1,24 @@
+"""Everything that the probes were generated from."""
+
+import attrs
+
+from hwprof.model.graph import Graph
+from hwprof.model.options import Options
+from hwprof.model.platform import Counter, Platform
+from hwprof.model.scope import Scope
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    """The target, the options and the scopes. Hooks receive it, and `write` saves it."""
+
+    platform: Platform
+    options: Options = attrs.Factory(Options)
+    scopes: tuple[Scope, ...] = ()
+    graph: Graph | None = None
+
+    @property
+    def counters(self) -> tuple[Counter, ...]:
+        """The selected event counters, in the order that the recorder stores them."""
+        by_name = {counter.name: counter for counter in self.platform.counters}
+        return tuple(by_name[name] for name in self.options.counters)

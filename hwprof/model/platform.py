@@ -1,0 +1,67 @@
+"""What a plugin says about its chip."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+Unit = Literal["cycles", "active_cycles", "ns"]
+
+
+@attrs.frozen
+class Counter:
+    """An event counter. Elapsed time is not one: every platform has it, under the name `cycles`.
+
+    Reports understand these names: `active_cycles`, `instructions`, `loads`, `stores`, `jumps`,
+    `branches`, `taken_branches`, `load_stalls`, `jump_stalls`, `icache_stalls` and `contention`.
+    """
+
+    name: str
+    meaning: str = ""
+    bits: int = attrs.field(default=32, kw_only=True)
+    #: A saturating counter sticks at its top value; a scope that reaches it has no value.
+    overflow: Literal["wrap", "saturate"] = attrs.field(default="wrap", kw_only=True)
+    #: Where it counts, for `hwprof counters`.
+    availability: str = attrs.field(default="", kw_only=True)
+    #: If set, a core whose counter never moves during a run reports no value, with this reason.
+    if_still: str = attrs.field(default="", kw_only=True)
+
+
+@attrs.frozen
+class Option:
+    """A plugin's own keyword of `instrument`; on the command line, `-O name=value`.
+
+    There a `list` is written `a,b` and a `mapping` is written `a=x,b=y`.
+    """
+
+    name: str
+    help: str = ""
+    type: Literal["str", "int", "float", "bool", "list", "mapping"] = attrs.field(default="str", kw_only=True)
+    default: Any = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Platform:
+    """A target that `instrument` can be asked for."""
+
+    name: str
+    description: str = ""
+    #: How many cores can run a kernel side by side.
+    cores: int = attrs.field(default=1, kw_only=True)
+    #: The platform whose plugin answers the hooks that this one leaves out.
+    base: str | None = attrs.field(default=None, kw_only=True)
+    aliases: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    #: Class names of the Deeploy platforms that this target fits; their subclasses fit too.
+    deeploy_platforms: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    options: tuple[Option, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    #: The unit and width of the clock. It counts up and wraps.
+    unit: Unit = attrs.field(default="cycles", kw_only=True)
+    clock_bits: int = attrs.field(default=32, kw_only=True)
+    counters: tuple[Counter, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    #: How many counters are sure to count at once on one core; None for all of them.
+    concurrent_counters: int | None = attrs.field(default=None, kw_only=True)
+    #: Texts for the codes that the set-up passes to `hwprof_counter_unavailable(index, code)`.
+    reasons: Mapping[int, str] = attrs.field(factory=dict, kw_only=True)
+    #: Default budgets in bytes. The fast one is four times as large with kernel scopes.
+    fast_bytes: int = attrs.field(default=0, kw_only=True)
+    bulk_bytes: int = attrs.field(default=8192, kw_only=True)

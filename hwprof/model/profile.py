@@ -1,0 +1,189 @@
+"""The result of measuring, whatever produced it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import numpy as np
+
+from hwprof.errors import OptionError
+from hwprof.files import StrPath
+from hwprof.model.options import Options
+from hwprof.model.platform import Unit
+from hwprof.model.scope import Kind, Scope
+from hwprof.model.spans import NOT_COUNTERS, STRUCTURE, Column, Spans, Statistic, statistics
+from hwprof.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@attrs.frozen
+class Note:
+    """Something that a reader of the figures must know. A `loss` makes the profile incomplete."""
+
+    text: str
+    level: Literal["info", "warning", "loss"] = "warning"
+
+
+@attrs.frozen(kw_only=True)
+class Run:
+    """One inference, or in summary mode several. A figure that the log lacks is None."""
+
+    inferences: int = 1
+    #: The application's own total, such as Deeploy's `Runtime:`.
+    runtime: int | None = None
+    #: Wrong outputs, out of how many were checked.
+    errors: int | None = None
+    checked: int | None = None
+    #: Time spent printing with the application's timer paused, during and after the network.
+    paused: int | None = None
+    #: How often the recorder had to print before the network ended.
+    pauses: int = 0
+    master_core: int | None = None
+    #: The measured cost of one `probe`, and of an inline `tile` record.
+    probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)
+    complete: bool = True
+
+
+@attrs.frozen(kw_only=True)
+class Span:
+    """One row of `Spans`, with None for what is absent."""
+
+    scope: Scope
+    parent: int | None
+    run: int
+    core: int | None
+    index: int | None
+    start: int | None
+    duration: int | None
+    count: int
+    values: Mapping[str, int] = attrs.field(hash=False)
+
+
+@attrs.frozen(kw_only=True)
+class Layer:
+    """A layer's or region's figures for one inference: the median, if there are several runs."""
+
+    scope: Scope
+    #: None if it was lost from every run.
+    duration: int | None
+    #: The smallest and largest total of any run, and how many runs measured it.
+    minimum: int | None
+    maximum: int | None
+    runs: int
+    #: Event counters of the core that ran the scope itself; absent ones are left out.
+    counters: Mapping[str, int] = attrs.field(hash=False)
+
+    @property
+    def name(self) -> str:
+        """The name that the model or the compiler gave it."""
+        return self.scope.name
+
+
+@attrs.frozen(kw_only=True, slots=False, eq=False)
+class Profile:
+    """Scopes, their measured executions, and how far these can be trusted.
+
+    Runs of one program share scopes. Runs of different programs have separate scope trees.
+    """
+
+    scopes: tuple[Scope, ...]
+    spans: Spans
+    runs: tuple[Run, ...]
+    unit: Unit = "cycles"
+    target: str | None = None
+    #: The format that it was read from, such as `hwprof` or `deeploy-tiling`.
+    source: str = "hwprof"
+    options: Options | None = None
+    #: Only a frequency that the user or the design stated.
+    clock_hz: float | None = None
+    #: Why a counter has no value, on some rows or on all.
+    absent: Mapping[str, str] = attrs.Factory(dict)
+    notes: tuple[Note, ...] = ()
+    tool_version: str = __version__
+
+    @property
+    def complete(self) -> bool:
+        """Whether nothing was lost."""
+        return all(run.complete for run in self.runs) and all(note.level != "loss" for note in self.notes)
+
+    @property
+    def counters(self) -> tuple[str, ...]:
+        """Names of the event counters that have at least one value."""
+        columns = self.spans.values.items()
+        return tuple(name for name, column in columns if name not in NOT_COUNTERS and (column >= 0).any())
+
+    @cached_property
+    def layers(self) -> tuple[Layer, ...]:
+        """Every layer and marked region that ran, in the order of the scopes."""
+        rows = self.rows(Kind.LAYER, Kind.REGION)
+        durations = self.statistics("duration", rows)
+        counters = {name: self.statistics(name, rows) for name in self.counters}
+        layers = []
+        for scope in np.unique(self.spans.scope[rows]).tolist():
+            time = durations.get(scope)
+            layers.append(
+                Layer(
+                    scope=self.scopes[scope],
+                    duration=time.median if time else None,
+                    minimum=time.minimum if time else None,
+                    maximum=time.maximum if time else None,
+                    runs=time.runs if time else 0,
+                    counters={name: of[scope].median for name, of in counters.items() if scope in of},
+                )
+            )
+        return tuple(layers)
+
+    @cached_property
+    def duration(self) -> int | None:
+        """The network's median duration; None if it was not measured, or there are several networks."""
+        rows = self.rows(Kind.NETWORK)
+        if len(np.unique(self.spans.scope[rows])) != 1:
+            return None
+        return next((statistic.median for statistic in self.statistics("duration", rows).values()), None)
+
+    def rows(self, *kinds: Kind) -> Column:
+        """Return the positions in `spans` of the executions of these kinds of scope."""
+        wanted = np.array([scope.kind in kinds for scope in self.scopes], np.bool_)
+        return np.flatnonzero(wanted[self.spans.scope])
+
+    def statistics(self, column: str, rows: Column | None = None) -> dict[int, Statistic]:
+        """Map scope ids to a column's total per inference, over `rows` or all rows.
+
+        Rows of different cores are added, so select one core's rows for a KERNEL's duration.
+        A recursive region's inner executions count as calls but add no time.
+        """
+        spans = self.spans
+        rows = np.arange(len(spans)) if rows is None else rows
+        if column != "count" and any(scope.manual for scope in self.scopes):
+            rows = rows[~spans.recursive()[rows]]
+        inferences = np.array([run.inferences for run in self.runs], np.int64)
+        return statistics(spans.scope[rows], spans.run[rows], spans.column(column)[rows], inferences)
+
+    def span(self, row: int) -> Span:
+        """Return one row of `spans` as a record."""
+        cells: dict[str, Any] = {name: int(self.spans.column(name)[row]) for name in STRUCTURE}
+        cells = {name: cell if cell >= 0 else None for name, cell in cells.items()}
+        values = {name: int(column[row]) for name, column in self.spans.values.items() if column[row] >= 0}
+        return Span(**{**cells, "scope": self.scopes[cells["scope"]]}, values=values)
+
+    def select_run(self, run: int) -> "Profile":
+        """Return the profile of one run, counted from 0."""
+        if not 0 <= run < len(self.runs):
+            raise OptionError(f"there is no run {run}: the runs are numbered 0 to {len(self.runs) - 1}")
+        spans = self.spans.take(np.flatnonzero(self.spans.run == run))
+        return attrs.evolve(self, spans=attrs.evolve(spans, run=spans.run * 0), runs=(self.runs[run],))
+
+    def save(self, path: StrPath) -> None:
+        """Write the profile as JSON, atomically. `hwprof.load` reads it back."""
+        from hwprof.model.storage import save_profile
+
+        save_profile(self, path)
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """Return every span as a row, with `<NA>` for what is absent. Only this needs pandas."""
+        from hwprof.model.dataframe import to_dataframe
+
+        return to_dataframe(self)

@@ -1,0 +1,76 @@
+"""The static places in a program that are measured."""
+
+import enum
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+
+class Kind(str, enum.Enum):
+    """What a scope stands for.
+
+    A tile loop adds to its parent: SETUP, FIRST_FETCH (double buffering), TILE many times, then
+    FINAL_WAIT (double buffering). A TILE holds INPUT_WAIT, COMPUTE and OUTPUT_WAIT. COMPUTE holds the
+    next tile loop inwards, or a KERNEL on each core.
+    """
+
+    NETWORK = "network"
+    LAYER = "layer"
+    REGION = "region"
+    SETUP = "setup"
+    FIRST_FETCH = "first_fetch"
+    TILE = "tile"
+    INPUT_WAIT = "input_wait"
+    COMPUTE = "compute"
+    OUTPUT_WAIT = "output_wait"
+    FINAL_WAIT = "final_wait"
+    KERNEL = "kernel"
+
+
+@attrs.frozen
+class Scope:
+    """One measured place. `id` is its position in the plan or profile, after its parent.
+
+    A fact that the source does not know is None or empty.
+    """
+
+    id: int
+    kind: Kind
+    name: str
+    parent: int | None = None
+
+    #: The operator type, after any fusion.
+    op: str | None = attrs.field(default=None, kw_only=True)
+    #: Names of the user's ONNX nodes that the layer came from.
+    sources: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    #: The compiler added this layer: it has no node in the user's model.
+    inserted: bool = attrs.field(default=False, kw_only=True)
+    input_shapes: tuple[tuple[int, ...], ...] = attrs.field(default=(), kw_only=True)
+    output_shapes: tuple[tuple[int, ...], ...] = attrs.field(default=(), kw_only=True)
+    #: For the whole layer, once; a multiply-accumulate is two operations.
+    operations: int | None = attrs.field(default=None, kw_only=True)
+    #: The size of the layer's inputs, weights and outputs.
+    size_bytes: int | None = attrs.field(default=None, kw_only=True)
+
+    #: On every scope of a tile loop, the outer memory: `L2` for the loop between L2 and L1.
+    level: str | None = attrs.field(default=None, kw_only=True)
+    double_buffered: bool = attrs.field(default=False, kw_only=True)
+    #: On a TILE, what each moves, as runs of (number of tiles, bytes in, bytes out).
+    transfers: tuple[tuple[int, int, int], ...] = attrs.field(default=(), kw_only=True)
+    #: How often it runs in one inference (on each core, for a KERNEL), if the generator knows.
+    repeats: int | None = attrs.field(default=None, kw_only=True)
+
+    #: It runs beside its siblings, so their durations do not add up. Every KERNEL does.
+    parallel: bool = attrs.field(default=False, kw_only=True)
+    #: People place it by hand, so it can nest under any scope, whatever `parent` says.
+    manual: bool = attrs.field(default=False, kw_only=True)
+    #: It begins at the previous stamp and needs no probe there.
+    shared_begin: bool = attrs.field(default=False, kw_only=True)
+    #: It ends with its last child and needs no probe there.
+    shared_end: bool = attrs.field(default=False, kw_only=True)
+    #: On a TILE: its three stamps are taken in line and stored as one record.
+    inline: bool = attrs.field(default=False, kw_only=True)
+
+    #: The plugin's own facts, as JSON values. Reports show `location` if it is there.
+    details: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True, hash=False)

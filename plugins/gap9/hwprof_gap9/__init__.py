@@ -1,0 +1,1 @@
+"""The gap9 plugin."""
