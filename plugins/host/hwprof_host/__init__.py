@@ -1,1 +1,58 @@
-"""The host plugin."""
+"""The `host` target: the machine that compiles the code also runs it."""
+
+from importlib import resources
+
+from hwprof import Fragment, Plan, Platform, Port, hookimpl
+from hwprof_host.events import EVENTS, REASONS
+
+HOST = Platform(
+    "host",
+    "this machine: a monotonic clock, and Linux perf_event counters",
+    deeploy_platforms=("GenericPlatform",),
+    unit="ns",
+    clock_bits=64,
+    counters=tuple(event.counter for event in EVENTS.values()),
+    reasons=REASONS,
+    bulk_bytes=4 << 20,
+)
+
+
+@hookimpl
+def hwprof_platforms() -> list[Platform]:
+    """Describe the host."""
+    return [HOST]
+
+
+@hookimpl
+def hwprof_counter_setup(plan: Plan) -> Fragment:
+    """Open each counter for the calling thread, unless it is open already."""
+    events = (EVENTS[counter.name] for counter in plan.counters)
+    return Fragment(
+        "\n".join(
+            f"hwprof_host_open({index}, {event.type}, {event.config}, {int(event.in_kernel)});"
+            for index, event in enumerate(events)
+        )
+    )
+
+
+@hookimpl
+def hwprof_port(plan: Plan) -> Port:
+    """Read the monotonic clock and print to standard output."""
+    declarations, definitions = _source("clock.h"), ""
+    if plan.counters:
+        declarations += f"#define HWPROF_HOST_COUNTERS {len(plan.counters)}\n" + _source("perf.h")
+        definitions = _source("perf.c")
+    return Port(
+        headers=("stdint.h", "stdio.h", "time.h"),
+        declarations=declarations,
+        definitions=definitions,
+        clock="hwprof_host_clock()",
+        counters={counter.name: f"hwprof_host_read({index})" for index, counter in enumerate(plan.counters)},
+        print_line="puts(line);",
+        # A pipe gets the log in blocks, so without this a later crash would take its end away.
+        resume="fflush(stdout);",
+    )
+
+
+def _source(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,30 @@
+/* The host's monotonic clock, in nanoseconds. */
+
+#if defined(CLOCK_MONOTONIC)
+typedef struct timespec hwprof_host_time;
+#define hwprof_host_gettime clock_gettime
+#if defined(__APPLE__) /* its CLOCK_MONOTONIC counts whole microseconds */
+#define HWPROF_HOST_CLOCK CLOCK_MONOTONIC_RAW
+#else
+#define HWPROF_HOST_CLOCK CLOCK_MONOTONIC
+#endif
+
+#elif defined(__linux__) && defined(__LP64__)
+/* Under -std=c99 the C library hides POSIX, and a feature-test macro would come after the headers of the
+ * file that holds this text. So the function is declared here, under a name that cannot clash. */
+typedef struct {
+    long tv_sec, tv_nsec;
+} hwprof_host_time;
+extern int hwprof_host_gettime(int, hwprof_host_time *) __asm__("clock_gettime");
+#define HWPROF_HOST_CLOCK 1
+
+#else
+#error "hwprof's host target needs clock_gettime: compile with -D_POSIX_C_SOURCE=199309L or -std=gnu99"
+#endif
+
+static inline uint64_t hwprof_host_clock(void)
+{
+    hwprof_host_time now;
+    hwprof_host_gettime(HWPROF_HOST_CLOCK, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}

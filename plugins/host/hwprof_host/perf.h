@@ -1,0 +1,4 @@
+/* Event counters. `index` is a counter's position among the selected ones. */
+
+void hwprof_host_open(int index, unsigned type, unsigned config, int in_kernel);
+uint64_t hwprof_host_read(int index);
