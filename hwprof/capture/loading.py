@@ -2,10 +2,13 @@
 
 import contextlib
 
-from hwprof.capture.reading import read_log, saved_json, why_unreadable
+import attrs
+
+from hwprof.capture.harness import harness_losses
+from hwprof.capture.reading import has_utf16, read_log, saved_json, why_unreadable
 from hwprof.errors import LogError, PluginError
 from hwprof.files import StrPath
-from hwprof.model import Log, Plan, Profile, storage
+from hwprof.model import Kind, Log, Note, Plan, Profile, storage
 from hwprof.registry import Registry, blame
 
 
@@ -27,20 +30,64 @@ def parse(registry: Registry, log: Log, plan: Plan | None = None) -> Profile:
             raise LogError(f"{log.name} holds a {data.get('format')}, not a log or a saved profile")
         return storage.profile_from_json(data, log.name)
 
-    failures = []
+    profiles, refusals, failures = _ask_parsers(registry, log, plan)
+    losses = harness_losses(log)
+    # A bare `Runtime:` is in most logs, and must not pass for the profile that a parser refused.
+    if refusals and all(_is_bare(profile) for profile in profiles):
+        raise refusals[0]
+    if not profiles:
+        cause = why_unreadable(log) or f"no profile found in it; the known formats are: {_formats(registry)}"
+        details = [*(note.text for note in losses), *failures, *registry.problems]
+        raise LogError("; ".join([f"{log.name}: {cause}", *details]))
+
+    chosen = max(profiles, key=lambda p: (p.source == "hwprof", not _is_bare(p), len(p.spans)))
+    left_out = [other.source for other in profiles if other is not chosen and not _restates(other, chosen)]
+    warnings = [
+        *(f"{log.name} also holds a log in the format {source}, which is left out" for source in left_out),
+        *(f"another part of the file is left out: {refusal}" for refusal in refusals),
+    ]
+    notes = [*losses, *(Note(f"{text}; give each format a file of its own") for text in warnings)]
+    notes += map(Note, failures)
+    if has_utf16(log):
+        notes.append(
+            Note(f"{log.name}: a part of it is UTF-16 text, which is left out; save it as UTF-8", "loss")
+        )
+    return attrs.evolve(chosen, notes=(*chosen.notes, *notes)) if notes else chosen
+
+
+def _ask_parsers(
+    registry: Registry, log: Log, plan: Plan | None
+) -> tuple[list[Profile], list[LogError], list[str]]:
+    """Ask every parser, since a file can hold several formats. Return their answers, refusals and crashes."""
+    profiles, refusals, failures = [], [], []
     for plugin, parse_log in registry.each("hwprof_parse_log").items():
         try:
             with blame(repr(plugin), "hwprof_parse_log"):
                 profile = parse_log(log=log, plan=plan)
                 if not isinstance(profile, Profile | None):
                     raise TypeError(f"it returned {type(profile).__name__}, not Profile")
+        except LogError as error:
+            refusals.append(error)
         except PluginError as error:
             failures.append(str(error))
         else:
             if profile is not None:
-                return profile
-    cause = why_unreadable(log) or f"no profile found in it; the known formats are: {_formats(registry)}"
-    raise LogError("; ".join([f"{log.name}: {cause}", *failures, *registry.problems]))
+                profiles.append(profile)
+    return profiles, refusals, failures
+
+
+def _is_bare(profile: Profile) -> bool:
+    """Whether it holds no more than the application's own totals."""
+    only_networks = all(scope.kind is Kind.NETWORK for scope in profile.scopes)
+    return (
+        only_networks and profile.source != "hwprof" and all(run.runtime is not None for run in profile.runs)
+    )
+
+
+def _restates(other: Profile, chosen: Profile) -> bool:
+    """Whether `other` is only the harness's lines of the runs that `chosen` describes."""
+    runtimes = {run.runtime for run in chosen.runs}
+    return _is_bare(other) and all(run.runtime in runtimes for run in other.runs)
 
 
 def _formats(registry: Registry) -> str:

@@ -15,6 +15,7 @@ SIZE_LIMIT = 256 << 20
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _LINE_END = re.compile(r"\r+\n?")
+_UTF16 = re.compile(r"(?:[ -~]\0){12}")
 _OUR_JSON = re.compile(r'"format"\s*:\s*"hwprof-(profile|plan|report)"')
 
 
@@ -38,14 +39,18 @@ def to_log(data: bytes, name: str = "<log>", *, target: str | None = None) -> Lo
     return Log(_LINE_END.sub("\n", _TERMINAL_CODE.sub("", text)), name, target)
 
 
+def has_utf16(log: Log) -> bool:
+    """Whether the file holds UTF-16 text, as Windows PowerShell's `>` writes and its `>>` appends."""
+    return "\0" in log.text and bool(_UTF16.search(log.text))
+
+
 def why_unreadable(log: Log) -> str | None:
     """Name what is wrong with the file itself, once no parser has recognised it."""
     if not log.text.strip():
         return "the file is empty"
-    head = log.text[:400]
-    if head.count("\0") * 3 > len(head) and re.search(r"(?:[ -~]\0){4}", head):
+    if has_utf16(log):
         return "it is UTF-16 text, which is not supported; save it as UTF-8"
-    if head.startswith(("\x1f\ufffd", "PK\x03\x04")):
+    if log.text.startswith(("\x1f\ufffd", "PK\x03\x04")):
         return "it is compressed; unpack it first"
     return None
 
