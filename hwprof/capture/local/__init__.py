@@ -1,0 +1,1 @@
+"""Building a generated model and running it on this machine."""

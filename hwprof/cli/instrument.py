@@ -1,0 +1,56 @@
+"""`hwprof instrument`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hwprof.api import PLAN_FILE, instrument
+from hwprof.cli.dimensions import dimension_flag
+from hwprof.cli.flags import probe_flags, target_flag
+from hwprof.compilers import emx
+from hwprof.compilers.onnx_dimensions import with_dimensions
+from hwprof.compilers.onnx_loading import load_model
+from hwprof.errors import OptionError
+from hwprof.files import write_atomically
+from hwprof.model import storage
+from hwprof.registry import Registry
+
+
+@click.command("instrument")
+@click.argument("model", metavar="[MODEL.onnx]", required=False)
+@target_flag(required=True)
+@click.option("-o", "--output", metavar="DIR", required=True, help="The folder to write to.")
+@click.option("--generate", is_flag=True, help="Also write the model as instrumented C. Needs hwprof[run].")
+@dimension_flag
+@click.option("--regions", metavar="A,B", help="Names for hand-written C to mark with HWPROF_BEGIN.")
+@click.option("--core-regions", metavar="A,B", help="The same, for code that each core of a fork runs.")
+@probe_flags
+@click.pass_obj
+def command(
+    registry: Registry,
+    /,
+    model: str | None,
+    target: str,
+    output: str,
+    generate: bool,
+    dimensions: dict[str, int],
+    options: dict[str, Any],
+    **regions: str | None,
+) -> None:
+    """Write a target's probes and their plan, for a build of your own, and list the files."""
+    if model is None and (generate or dimensions):
+        raise OptionError(f"{'--generate' if generate else '--dim'} needs a model")
+    options |= {name: names for name, names in regions.items() if names is not None}
+    if generate:
+        planner = instrument(None, target, registry=registry, **options).planner()
+        build = emx.generate(emx.prepare(model, dimensions), planner)
+        files = {**build.artifacts, PLAN_FILE: storage.plan_to_text(build.plan)}
+        paths = [Path(output, name) for name in files]
+        for path, text in zip(paths, files.values(), strict=True):
+            write_atomically(path, text)
+    else:
+        graph = with_dimensions(load_model(model), dimensions) if dimensions else model
+        paths = instrument(graph, target, registry=registry, **options).write(output)
+    for path in paths:
+        click.echo(path)

@@ -1,0 +1,67 @@
+"""`hwprof run`."""
+
+import os
+from typing import Any
+
+import click
+
+from hwprof.api import instrument
+from hwprof.capture.local.inputs import read_inputs
+from hwprof.capture.local.measuring import measure
+from hwprof.capture.local.toolchain import find_toolchain
+from hwprof.cli.dimensions import dimension_flag
+from hwprof.cli.flags import probe_flags
+from hwprof.cli.output import print_report
+from hwprof.compilers import emx
+from hwprof.errors import OptionError
+from hwprof.registry import Registry
+
+RUN_LIMIT = 100_000
+
+
+@click.command("run")
+@click.argument("model", metavar="MODEL.onnx")
+@click.option("-o", "--output", metavar="PROFILE", help="Also save the profile here.")
+@click.option("--inputs", metavar="FILE.npz", help="The model's inputs. [default: seeded random values]")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the random inputs.")
+@dimension_flag
+@click.option(
+    "--runs", type=click.IntRange(1, RUN_LIMIT), default=20, show_default=True, help="Runs to measure."
+)
+@click.option(
+    "--warmup", type=click.IntRange(0, RUN_LIMIT), default=3, show_default=True, help="Runs to discard first."
+)
+@probe_flags
+@click.pass_obj
+def command(
+    registry: Registry,
+    model: str,
+    output: str | None,
+    inputs: str | None,
+    seed: int,
+    dimensions: dict[str, int],
+    runs: int,
+    warmup: int,
+    options: dict[str, Any],
+) -> None:
+    """Generate C for a model, then compile, run and profile it on this machine.
+
+    The compiler is $CC or cc, with $CFLAGS. It needs the extra hwprof[run].
+    """
+    if output and os.path.realpath(output) in map(os.path.realpath, (model, inputs or model)):
+        raise OptionError(f"-o would overwrite {output}; give the profile a name of its own")
+    probes = instrument(None, "host", registry=registry, **options)
+    network = emx.prepare(model, dimensions)
+    values = read_inputs(inputs, network.inputs) if inputs else emx.seeded_inputs(network.inputs, seed)
+    profile = measure(
+        network,
+        probes.planner(),
+        values,
+        registry=registry,
+        toolchain=find_toolchain(),
+        warmup=warmup,
+        runs=runs,
+    ).profile
+    if output:
+        profile.save(output)
+    print_report(profile)
