@@ -1,0 +1,33 @@
+"""Printing a report, for every command that ends with one."""
+
+import os
+import shutil
+import sys
+
+import attrs
+
+from hwprof.files import StrPath, write_atomically
+from hwprof.model import Profile
+from hwprof.reports import Report, View, render
+
+
+def print_report(profile: Profile) -> None:
+    """Print the terminal report of `profile` on standard output, with its notes and findings."""
+    emit(render(Report(profile, for_destination(View())), "tree"))
+
+
+def for_destination(view: View, path: StrPath | None = None) -> View:
+    """Give `view` the terminal's width and colours; a pipe or a file gets 80 plain columns."""
+    if path is not None or not sys.stdout.isatty():
+        return view
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return attrs.evolve(view, width=shutil.get_terminal_size().columns, colour=colour)
+
+
+def emit(text: str, path: StrPath | None = None) -> None:
+    """Write `text` to `path`, or to standard output with escapes for what that cannot encode."""
+    if path is not None:
+        write_atomically(path, text)
+    else:
+        encoding = sys.stdout.encoding or "utf-8"
+        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,74 @@
+"""`hwprof report`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+
+from hwprof.api import load
+from hwprof.cli.flags import target_flag
+from hwprof.cli.output import emit, for_destination
+from hwprof.diagnostics import logger
+from hwprof.errors import OptionError
+from hwprof.registry import Registry
+from hwprof.reports import FORMATS, Report, View, render
+from hwprof.reports.report import GROUPINGS
+
+_SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".html": "html"}
+
+
+@click.command("report")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@target_flag(required=False)
+@click.option("--plan", metavar="FILE", help="The saved plan, for a log that lacks names.")
+@click.option("--format", type=click.Choice(list(FORMATS)), help="[default: from the suffix of -o, or tree]")
+@click.option("--by", type=click.Choice(GROUPINGS), default="layer", help="What a row stands for.")
+@click.option("--top", type=click.IntRange(0), metavar="N", help="Keep the N longest rows; 0 for all.")
+@click.option("--depth", type=click.IntRange(0), metavar="N", help="Open N levels below the network.")
+@click.option(
+    "--only",
+    metavar="PATTERN",
+    multiple=True,
+    help="Show layers whose name, operator or source node matches.",
+)
+@click.option("--run", type=int, metavar="N", help="Show one run, counted from 0, not the median of all.")
+@click.option("--clock-mhz", type=float, metavar="MHZ", help="Add times, at this frequency.")
+@click.option("--corrected", is_flag=True, help="Subtract the measured cost of the probes.")
+@click.option("--strict", is_flag=True, help="Refuse a truncated or damaged log.")
+@click.option("--save", metavar="PROFILE", help="Also save the profile, with its raw figures.")
+@click.option("-o", "--output", metavar="FILE", help="Write the report here, not to standard output.")
+@click.pass_obj
+def command(
+    registry: Registry,
+    inputs: tuple[str, ...],
+    target: str | None,
+    plan: str | None,
+    format: str | None,
+    run: int | None,
+    clock_mhz: float | None,
+    strict: bool,
+    save: str | None,
+    output: str | None,
+    **view: Any,
+) -> None:
+    """Show where the time went. An INPUT is a log, a saved profile, or - for standard input."""
+    output = None if output == "-" else output
+    format = format or _SUFFIXES.get(Path(output or "").suffix.lower(), "tree")
+    profile = load(*inputs, plan=plan, target=target, strict=strict, registry=registry)
+    if run is not None:
+        profile = profile.select_run(run)
+    if clock_mhz is not None:
+        if not 0 < clock_mhz * 1e6 < math.inf:
+            raise OptionError(f"--clock-mhz takes a frequency above zero, not {clock_mhz}")
+        profile = attrs.evolve(profile, clock_hz=clock_mhz * 1e6)
+
+    report = Report(profile, for_destination(View(**view), output))
+    text = render(report, format)
+    if save is not None:
+        profile.save(save)
+    emit(text, output)
+    if format == "csv":
+        for note in report.notes:
+            logger().warning(note.text)

@@ -1,0 +1,34 @@
+"""The saved profile with the report's figures added, so that `hwprof.load` reads it too."""
+
+import json
+from typing import Any
+
+import attrs
+
+from hwprof.analysis.breakdown import Breakdown
+from hwprof.model.storage import profile_to_json
+from hwprof.reports.records import Record, entry_record, records
+from hwprof.reports.report import Report
+
+
+def render(report: Report) -> str:
+    """Return the profile, with one more key: `report`."""
+    summary = {
+        "complete": report.profile.complete,
+        "corrected": report.view.corrected,
+        "notes": [attrs.asdict(note) for note in report.notes],
+        "programs": [_program(report, program) for program in report.programs],
+    }
+    return json.dumps({**profile_to_json(report.profile), "report": summary}, separators=(",", ":")) + "\n"
+
+
+def _program(report: Report, program: Breakdown) -> dict[str, Any]:
+    groupings = dict.fromkeys(("layer", report.view.by))
+    return {
+        "total": _measured(entry_record(program, program.root)),
+        **{f"{by}s": [_measured(row) for row in records(report, program, by)] for by in groupings},
+    }
+
+
+def _measured(row: Record) -> Record:
+    return {name: value for name, value in row.items() if value is not None or name == "duration"}

@@ -1,0 +1,132 @@
+"""The rows of each grouping as plain values, for programs to read. None is absent."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import attrs
+
+from hwprof.analysis.breakdown import Breakdown, Entry
+from hwprof.analysis.figures import Figures, instructions_per_cycle
+from hwprof.analysis.sums import ratio
+from hwprof.analysis.tiles import tiles_of
+from hwprof.model import Kind, Profile
+from hwprof.reports.report import Report
+
+Record = dict[str, Any]
+Item = TypeVar("Item")
+
+
+def longest(items: Sequence[Item], top: int | None, duration: Callable[[Item], int | None]) -> list[Item]:
+    """Keep the `top` longest items, in their order; all of them if `top` is 0 or None."""
+    ranked = sorted(range(len(items)), key=lambda position: -(duration(items[position]) or 0))
+    return [items[position] for position in sorted(ranked[: top or None])]
+
+
+def seconds(profile: Profile, duration: int | None) -> float | None:
+    """Convert cycles to time, if a frequency was stated."""
+    return None if profile.unit == "ns" else ratio(duration, profile.clock_hz)
+
+
+def records(report: Report, program: Breakdown, by: str) -> list[Record]:
+    """Return the rows of one of the GROUPINGS, as the view selects them."""
+    layers, top = report.layers(program), report.view.top
+    if by == "core":
+        layers = longest(layers, top, lambda layer: layer.figures.duration)
+        entries = layers if report.view.only else [program.root, *layers]
+        return [row for entry in entries for row in core_records(program, entry)]
+    if by == "op":
+        rows = [
+            {**_figures(program, group.op or "", group.figures), "layers": group.layers}
+            for group in program.by_op(layers)
+        ]
+    elif by == "tile":
+        rows = tile_records(program, layers)
+    else:
+        rows = [entry_record(program, layer) for layer in layers]
+    return longest(rows, top, lambda row: row["duration"])
+
+
+def entry_record(program: Breakdown, entry: Entry) -> Record:
+    """Return the row of a layer, or of any other node of the tree."""
+    scope = entry.scope
+    return {
+        **_figures(program, scope.name, entry.figures),
+        "size_bytes": scope.size_bytes,
+        "kind": scope.kind.value,
+        "op": scope.op,
+        "level": scope.level,
+        "sources": list(scope.sources) or None,
+        "inserted": scope.inserted or None,
+        "location": scope.details.get("location"),
+    }
+
+
+def tile_records(program: Breakdown, layers: Sequence[Entry]) -> list[Record]:
+    """Return a row for each tile, named after its layer."""
+    return [
+        {
+            **_head(program, tile.layer.name, tile.duration),
+            "level": tile.scope.level,
+            "tile": tile.index,
+            "outer_tile": tile.outer,
+            **attrs.asdict(tile, recurse=False, filter=lambda field, _: field.name in _TILE_PARTS),
+        }
+        for tile in tiles_of(program, layers)
+    ]
+
+
+_TILE_PARTS = ("input_wait", "compute", "output_wait", "bytes_in", "bytes_out")
+
+
+def core_records(program: Breakdown, entry: Entry) -> list[Record]:
+    """Return a row for each core's kernels inside `entry`, then one for the master's own counters."""
+    figures, name = entry.figures, entry.scope.name
+
+    def row(role: str, core: int | None, duration: int | None, counters: Mapping[str, int]) -> Record:
+        cycles = None if program.profile.unit == "ns" else duration
+        return {
+            **_head(program, name, duration),
+            "kind": entry.scope.kind.value,
+            "role": role,
+            "core": core,
+            **_counters(program, counters),
+            "ipc": instructions_per_cycle(counters, cycles),
+        }
+
+    rows = [row("kernel", core.core, core.duration, core.counters) for core in figures.cores]
+    if figures.counters and entry.scope.kind is not Kind.KERNEL:
+        rows.append(row("master", program.profile.runs[0].master_core, figures.duration, figures.counters))
+    return rows
+
+
+def _head(program: Breakdown, name: str, duration: int | None) -> Record:
+    profile = program.profile
+    return {"name": name, "duration": duration, "unit": profile.unit, "seconds": seconds(profile, duration)}
+
+
+def _counters(program: Breakdown, counters: Mapping[str, int], prefix: str = "") -> Record:
+    return {prefix + name: counters.get(name) for name in program.counters}
+
+
+def _figures(program: Breakdown, name: str, figures: Figures) -> Record:
+    repeated = program.inferences > 1
+    return {
+        **_head(program, name, figures.duration),
+        "share": program.share(figures.duration),
+        "minimum": figures.minimum if repeated else None,
+        "maximum": figures.maximum if repeated else None,
+        "runs": figures.runs if repeated else None,
+        "calls": figures.calls,
+        "kernel": figures.kernel,
+        "waiting": figures.waiting,
+        **{f"waiting_{level}": figures.waits.get(level) for level in program.levels},
+        "overhead": figures.overhead,
+        "tiles": figures.tiles,
+        **_counters(program, figures.counters),
+        **_counters(program, figures.core_counters, "cores_"),
+        "balance": figures.balance,
+        "operations": figures.operations,
+        "operations_per_unit": figures.throughput,
+        "probe_cost": figures.probe_cost,
+        "paused": figures.paused or None,
+    }

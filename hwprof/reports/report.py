@@ -1,0 +1,48 @@
+"""What every renderer is given: a profile, its analysis, and what the user asked to see."""
+
+import attrs
+
+from hwprof.analysis.breakdown import Breakdown, Entry, matches
+from hwprof.analysis.caveats import caveats
+from hwprof.analysis.selection import split_programs, without_probe_cost
+from hwprof.errors import OptionError
+from hwprof.model import Profile
+
+GROUPINGS = ("layer", "op", "tile", "core")
+
+
+@attrs.frozen(kw_only=True)
+class View:
+    """The choices that shape a report."""
+
+    by: str = "layer"
+    #: How many rows to keep, the longest ones; 0 for all, and None for the format's default.
+    top: int | None = None
+    #: How many levels of the tree to open below the network; None for the default.
+    depth: int | None = None
+    #: Shell-style patterns on the names, operators and source nodes of layers.
+    only: tuple[str, ...] = ()
+    corrected: bool = False
+    width: int = 80
+    colour: bool = False
+
+
+class Report:
+    """A profile, analysed program by program. `profile` keeps the raw figures."""
+
+    def __init__(self, profile: Profile, view: View | None = None) -> None:
+        self.profile = profile
+        self.view = view or View()
+        shown = without_probe_cost(profile) if self.view.corrected else profile
+        self.programs = [Breakdown(program) for program in split_programs(shown)]
+        self.notes = caveats(profile, self.programs)
+        if self.view.only and not any(self.layers(program) for program in self.programs):
+            raise OptionError(
+                f"--only {' '.join(self.view.only)} matches no layer, operator or source node; "
+                "patterns match whole names, with * and ? as wildcards"
+            )
+
+    def layers(self, program: Breakdown) -> list[Entry]:
+        """Return the layers and regions of `program` that the view selects."""
+        only = self.view.only
+        return [layer for layer in program.layers if not only or matches(layer.scope, only)]
