@@ -1,6 +1,6 @@
 """A small user of Deeploy, for the interpreter that has it: the wheel ships no generator script.
 
-    python deeploy_driver.py FOLDER '{"model": "adds", "platform": "pulp", "l1": 600}' '{"target": "siracusa"}'
+    python deeploy_driver.py FOLDER '{"model": "adds", "l1": 600}' '{"target": "siracusa"}'
 
 The first JSON object holds the keywords of `make_deployer`, and the second, if given, those of
 `hwprof.instrument`. FOLDER receives Network.c and Network.h, and hwprof-plan.json if probes were attached.

@@ -80,20 +80,19 @@ class _Attachment:
         check_profilers(next(iter((*arguments, *keywords.values())), None), passes)
 
         marks = Marks()
-        sources = [self._tracer.sources(layer.node) if self._tracer else () for layer in layers]
+        origins = [self._origin(layer.node) for layer in layers]
         probed = [
             ProbedLayer(layer, deployer.ctxt, planner, marks)
-            if planner.selects_layer(layer.node.name, names)
+            if planner.selects_layer(layer.node.name, origin.get("sources", ()))
             else None
-            for layer, names in zip(layers, sources, strict=True)
+            for layer, origin in zip(layers, origins, strict=True)
         ]
         self._transform(*arguments, **keywords)
 
         adjacent = True
-        for layer, names in zip(probed, sources, strict=True):
+        for layer, origin in zip(probed, origins, strict=True):
             if layer:
-                inserted = self._tracer is not None and not names
-                layer.register(adjacent=adjacent and layer.whole, sources=names, inserted=inserted)
+                layer.register(adjacent=adjacent and layer.whole, **origin)
             adjacent = layer is not None and layer.whole
 
         blocks = [layer.mapper.binder.executionBlock for layer in layers]
@@ -105,3 +104,14 @@ class _Attachment:
         marks.fill(build, deployer.ctxt, blocks)
         for listener in self.listeners:
             listener(build)
+
+    def _origin(self, node: Any) -> dict[str, Any]:
+        """Return the fields of `Scope` that come from the user's model."""
+        if self._tracer is None:
+            return {}
+        sources, operations = self._tracer.sources(node), self._tracer.operations(node)
+        # Deeploy's own count is the second choice: it leaves out a convolution's batch, for instance, and
+        # most of a fused requantisation.
+        return {"sources": sources, "inserted": not sources} | (
+            {"operations": operations} if operations else {}
+        )

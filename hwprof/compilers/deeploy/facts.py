@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*|^\s*#[^\n]*", re.DOTALL | re.MULTILINE)
-#: A name and its arguments, where the statement ends after them.
-_CALL = re.compile(r"\b(?!(?:if|for|while|switch|sizeof|return)\b)([A-Za-z_]\w*)\s*\(([^;{}]*)\)\s*;")
+_PARENTHESES = re.compile(r"\(([^()]*)\)")
+_CALL = re.compile(r"[^=]*\b([A-Za-z_]\w*)\s*@\s*")
+_NOT_KERNELS = frozenset({"for", "if", "printf", "return", "switch", "while"})
 
 
 def layer_facts(layer: Any, context: Any) -> dict[str, Any]:
@@ -26,11 +27,16 @@ def layer_facts(layer: Any, context: Any) -> dict[str, Any]:
     }
 
 
-def kernel_name(code: str, buffer_prefix: str, op: str) -> str:
-    """Name a kernel after the functions that its `code` calls."""
-    calls = _CALL.findall(_COMMENT.sub("", code))
-    names = dict.fromkeys(name for name, arguments in calls if buffer_prefix in arguments)
-    return " + ".join(names) or f"inline {op}"
+def kernel_name(code: str, op: str) -> str:
+    """Name a kernel after the functions that its `code` calls, or after `op` if it does the work in line.
+
+    A kernel takes several arguments and its result is not used, unlike `pi_core_id()` or `MIN(a, b)`.
+    """
+    outline, found = _COMMENT.sub("", code), 1
+    while found:  # innermost first, a list of several items becomes "@", and anything else "#"
+        outline, found = _PARENTHESES.subn(lambda inside: "@" if "," in inside[1] else "#", outline)
+    calls = (call[1] for statement in re.split("[;{}]", outline) if (call := _CALL.fullmatch(statement)))
+    return " + ".join(dict.fromkeys(name for name in calls if name not in _NOT_KERNELS)) or f"inline {op}"
 
 
 def _shape(buffer: Any) -> tuple[int, ...]:

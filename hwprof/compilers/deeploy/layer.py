@@ -58,7 +58,8 @@ class ProbedLayer:
     def register(self, *, adjacent: bool, **origin: Any) -> None:
         """Add the layer and all that its passes marked to the plan. `origin` holds fields of `Scope`."""
         planner = self._planner
-        parent = planner.add_layer(self._node.name, adjacent=adjacent, **self._facts, **origin)
+        name = self._node.name or self._node.op
+        parent = planner.add_layer(name, adjacent=adjacent, **self._facts | origin)
         self._site.scope = parent
         follows_parent = True
         for depth, loop in reversed(list(enumerate(self._loops))):
@@ -81,7 +82,7 @@ class ProbedLayer:
             site.scope = planner.add_kernel(parent, name, repeats=repeats)
 
     def _mark_kernel(self, context: Any, block: Any) -> None:
-        name = kernel_name(self._kernel_block.generate(context), context._mangle(""), self._node.op)
+        name = kernel_name(self._kernel_block.generate(context), self._node.op)
         self._kernel = name, self._marks.site()
         self._kernel[1].surround(block)
 

@@ -7,11 +7,23 @@ itself after each pass: a node inherits from the vanished nodes that used to com
 from collections.abc import Iterator
 from typing import Any
 
-from hwprof.model import Graph
+import numpy as np
+
+from hwprof.model import Graph, Node
 
 #: These move data or do nothing. A pass that drops one has not fused it, and one that a pass adds beside
 #: a rewritten node is no part of the user's node.
 _LAYOUT_OPS = frozenset({"Constant", "Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"})
+
+
+def _parameters(node: Any) -> list[object]:
+    """Return a digest of what changes when a neighbour is folded into a node: attributes and constants."""
+    constants = [tensor for tensor in node.inputs if hasattr(tensor, "values")]
+    items = (getattr(item, "values", item) for item in (*node.attrs.values(), *constants))
+    return [
+        node.op,
+        *(hash(item.tobytes()) if isinstance(item, np.ndarray) else repr(item) for item in items),
+    ]
 
 
 class _Wiring:
@@ -22,6 +34,7 @@ class _Wiring:
         self.ops = {key: node.op for key, node in self.nodes.items()}
         self.inputs = {key: list(node.inputs) for key, node in self.nodes.items()}
         self.outputs = {key: list(node.outputs) for key, node in self.nodes.items()}
+        self.parameters = {key: _parameters(node) for key, node in self.nodes.items()}
         self.results = list(graph.outputs)
         self.producer = {id(tensor): key for key, tensors in self.outputs.items() for tensor in tensors}
 
@@ -30,18 +43,27 @@ class SourceTracer:
     """Knows, for each node of a changing graphsurgeon graph, the user's nodes that it stands for."""
 
     def __init__(self, graph: Any, snapshot: Graph | None) -> None:
-        # The snapshot has a name even for nodes that lack one.
-        names = {node.outputs: node.name for node in snapshot.nodes} if snapshot else {}
-        self._names = [
-            names.get(tuple(tensor.name for tensor in node.outputs), node.name or node.op)
-            for node in graph.nodes
-        ]
+        described = {node.outputs: node for node in snapshot.nodes} if snapshot else {}
+        self._names: list[str] = []
+        self._operations: list[int | None] = []
+        for node in graph.nodes:
+            outputs = tuple(tensor.name for tensor in node.outputs)
+            known = described.get(outputs, Node(name="", op=node.op))
+            self._names.append(known.name or node.name or next(iter(outputs), node.op))
+            self._operations.append(known.operations)
         self._before = _Wiring(graph)
         self._origins = {id(node): {position} for position, node in enumerate(graph.nodes)}
 
     def sources(self, node: Any) -> tuple[str, ...]:
-        """Return the names of the user's nodes behind `node`, in the model's order; none if it was inserted."""
+        """Return the user's nodes behind `node`, in the model's order. A nameless one goes by its output."""
         return tuple(self._names[position] for position in sorted(self._origins.get(id(node), ())))
+
+    def operations(self, node: Any) -> int | None:
+        """Return the operations of those nodes, unless any is unknown or also stands behind another node."""
+        own = self._origins.get(id(node), set())
+        counts = [self._operations[position] for position in own]
+        shared = any(own & others for key, others in self._origins.items() if key != id(node))
+        return None if shared or None in counts else sum(count or 0 for count in counts)
 
     def rebase(self, graph: Any) -> None:
         """Take in changes that fuse nothing, such as the folding of constants."""
@@ -53,8 +75,11 @@ class SourceTracer:
         before, after = self._before, _Wiring(graph)
         replaced = {key: set(self._replaced(key, after)) for key in after.nodes}
         claimed = set().union(*replaced.values())
-        for key in after.nodes.keys() & before.nodes.keys():  # it may have swallowed what fed it
-            replaced[key] |= set(self._vanished(before.inputs[key], after)) - claimed
+        for key in after.nodes.keys() & before.nodes.keys():
+            if after.parameters[key] == before.parameters[key]:
+                replaced[key] = set()  # any neighbour that vanished was dropped, not fused
+            else:
+                replaced[key] |= set(self._vanished(before.inputs[key], after)) - claimed
 
         origins = {}
         for key, gone in replaced.items():

@@ -1,0 +1,63 @@
+"""`hwprof record`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hwprof.cli.flags import probe_flags, target_flag
+from hwprof.cli.output import print_report
+from hwprof.diagnostics import logger
+from hwprof.errors import OptionError
+from hwprof.recording import Job, record
+from hwprof.registry import Registry
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("record", context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@target_flag(required=True)
+@probe_flags
+@click.option("--generate-only", is_flag=True, help="The command generates code and does not run it.")
+@click.option("--multipass", is_flag=True, help="Run the command once for each counter, and merge the runs.")
+@click.option(
+    "--timeout", type=float, metavar="SECONDS", help="Stop each run of the command after this long."
+)
+@click.option(
+    "--log", type=_FILE, help="Keep the raw output here. [default: hwprof.log, or NAME.hwprof.log with -o]"
+)
+@click.option("-o", "--output", type=_FILE, metavar="PROFILE", help="Also save the profile.")
+@click.pass_obj
+def command(
+    registry: Registry,
+    words: tuple[str, ...],
+    target: str,
+    options: dict[str, Any],
+    generate_only: bool,
+    multipass: bool,
+    timeout: float | None,
+    log: Path | None,
+    output: Path | None,
+) -> int:
+    """Run COMMAND, add probes to all that Deeploy generates in it, and report on the log that it prints."""
+    if generate_only and output:
+        raise OptionError("--generate-only measures nothing, so -o has no profile to save")
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise OptionError(f"--timeout takes a time above zero, not {timeout:g}")
+    log = log or (output.with_name(f"{output.stem}.hwprof.log") if output else Path("hwprof.log"))
+    if output and log.resolve() == output.resolve():
+        raise OptionError("--log and -o name the same file")
+
+    job = Job(command=words, log=log, timeout_s=timeout)
+    result = record(job, target, options, generate_only=generate_only, multipass=multipass, registry=registry)
+    if result.failure:
+        logger().error(result.failure)
+    if result.profile:
+        try:
+            if output:
+                result.profile.save(output)
+        finally:
+            print_report(result.profile)
+    return 1 if result.failure else 0
