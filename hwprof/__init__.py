@@ -2,6 +2,7 @@
 
 from hwprof.api import Instrumentation, instrument, load
 from hwprof.capture.harness import HarnessResult, harness_results
+from hwprof.compilers.deeploy import Probe
 from hwprof.defaults import make_registry
 from hwprof.diagnostics import logger, printable
 from hwprof.errors import HwprofError, LogError, ModelError, OptionError, PluginError
@@ -58,6 +59,7 @@ __all__ = [
     "Platform",
     "PluginError",
     "Port",
+    "Probe",
     "Profile",
     "ProfileBuilder",
     "Registry",

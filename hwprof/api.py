@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from hwprof.analysis.consistency import check
 from hwprof.analysis.merge import combine
 from hwprof.capture import loading
 from hwprof.capture.reading import read_log
+from hwprof.compilers.deeploy import attach
 from hwprof.defaults import installed
 from hwprof.errors import LogError
-from hwprof.files import StrPath, write_atomically
-from hwprof.model import Graph, Options, Plan, Profile, storage
+from hwprof.files import StrPath
+from hwprof.model import Graph, Options, Plan, Profile
 from hwprof.probes.options import resolve
-from hwprof.probes.planner import Build, Planner
+from hwprof.probes.planner import PLAN_FILE, Build, Planner  # noqa: F401
 from hwprof.registry import Registry, Target
-
-PLAN_FILE = "hwprof-plan.json"
 
 
 class Instrumentation:
@@ -33,20 +33,15 @@ class Instrumentation:
 
     def attach(self, deployer: Any) -> None:
         """Make a Deeploy deployer generate instrumented code. Call it before the deployer is prepared."""
-        from hwprof.compilers.deeploy import attach
-
         attach(deployer, self.planner(), on_build=self._keep)
 
     def write(self, folder: StrPath) -> list[Path]:
         """Write the target's artifacts and the plan for a build with no generator; return their paths."""
         planner = self.planner()
         planner.add_manual_scopes()
-        build = planner.build()
+        build = planner.build(Path(folder))
         self._keep(build)
-        files = {**build.artifacts, PLAN_FILE: storage.plan_to_text(build.plan)}
-        for name, text in files.items():
-            write_atomically(Path(folder, name), text)
-        return [Path(folder, name) for name in files]
+        return build.write(folder)
 
     def _keep(self, build: Build) -> None:
         self.plan = build.plan
@@ -89,7 +84,7 @@ def load(
     if plan is not None and not isinstance(plan, Plan):
         plan = loading.load_plan(plan)
     profiles = [loading.parse(registry, read_log(path, target=target), plan) for path in (source, *more)]
-    profile = combine(profiles)
+    profile = check(combine(profiles))
     if strict and not profile.complete:
         losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
         raise LogError(f"the profile is incomplete: {losses}")

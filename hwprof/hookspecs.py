@@ -7,6 +7,7 @@ it does not use.
 """
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -69,15 +70,18 @@ def hwprof_port(plan: Plan) -> Port | None:
 
 
 @hookspec(firstresult=True)
-def hwprof_artifacts(plan: Plan, fragments: Fragments) -> Mapping[str, str] | None:
-    """Return the files to write, by relative path. The default is the recorder, `hwprof.h`."""
+def hwprof_artifacts(plan: Plan, fragments: Fragments, folder: Path | None) -> Mapping[str, str] | None:
+    """Return the files to write, by relative path. The default is the recorder, `hwprof.h`.
+
+    `folder` is where they will go, for merging with a file that is there; None under a code generator.
+    """
 
 
 @hookspec(firstresult=True)
 def hwprof_parse_log(log: Log, plan: Plan | None) -> Profile | None:
     """Decode one log, before any analysis runs.
 
-    Return None for a format that you do not own, and the next plugin is asked.
+    Return None for a format that you do not own. Every plugin is asked, so be quick about that.
     Raise LogError for your own format when nothing in it can be used.
     """
 

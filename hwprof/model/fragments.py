@@ -5,6 +5,8 @@ from typing import Any
 
 import attrs
 
+from hwprof.model.platform import as_tuple
+
 
 @attrs.frozen
 class Fragment:
@@ -23,7 +25,7 @@ class Port:
     #: A statement that prints the string `line`, then a newline.
     print_line: str
     #: Header names, such as `stdio.h`.
-    headers: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    headers: tuple[str, ...] = attrs.field(default=(), converter=as_tuple)
     #: Checks, macros and static inline functions that every file with probes sees.
     declarations: str = ""
     #: Variables and functions, compiled once, with the recorder.
@@ -32,8 +34,8 @@ class Port:
     counters: Mapping[str, str] = attrs.field(factory=dict, hash=False)
     #: An expression for the calling core's number. Workers count from 0.
     core_id: str = "0"
-    #: A constant expression for how many workers the build has; by default, the platform's cores.
-    workers: str = ""
+    #: The master is not a worker: its number is the platform's `cores`.
+    controller: bool = False
     #: A statement, run by the master, that calls `function(0)` on every worker and waits.
     on_every_core: str = ""
     #: Statements that stop and restart the application's own timer around printing.

@@ -1,11 +1,16 @@
 """What a plugin says about its chip."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import attrs
 
 Unit = Literal["cycles", "active_cycles", "ns"]
+
+
+def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    """Let plugins write lists. A lone string is one item, not its letters."""
+    return (items,) if isinstance(items, str) else tuple(items)
 
 
 @attrs.frozen
@@ -23,8 +28,21 @@ class Counter:
     overflow: Literal["wrap", "saturate"] = attrs.field(default="wrap", kw_only=True)
     #: Where it counts, for `hwprof counters`.
     availability: str = attrs.field(default="", kw_only=True)
-    #: If set, a core whose counter never moves during a run reports no value, with this reason.
+    #: If set, a counter that never moves on any core reports no value, with this reason.
     if_still: str = attrs.field(default="", kw_only=True)
+
+    @property
+    def top(self) -> int:
+        """The largest value that it holds."""
+        return (1 << self.bits) - 1
+
+    @property
+    def may_stick(self) -> bool:
+        """Whether to distrust a reading of `top`.
+
+        The application may switch a wrapping counter to saturation, and a wide one is never there by chance.
+        """
+        return self.overflow == "saturate" or self.bits >= 32
 
 
 @attrs.frozen
@@ -50,14 +68,14 @@ class Platform:
     cores: int = attrs.field(default=1, kw_only=True)
     #: The platform whose plugin answers the hooks that this one leaves out.
     base: str | None = attrs.field(default=None, kw_only=True)
-    aliases: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    aliases: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
     #: Class names of the Deeploy platforms that this target fits; their subclasses fit too.
-    deeploy_platforms: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
-    options: tuple[Option, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    deeploy_platforms: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
+    options: tuple[Option, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
     #: The unit and width of the clock. It counts up and wraps.
     unit: Unit = attrs.field(default="cycles", kw_only=True)
     clock_bits: int = attrs.field(default=32, kw_only=True)
-    counters: tuple[Counter, ...] = attrs.field(default=(), kw_only=True, converter=tuple)
+    counters: tuple[Counter, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
     #: How many counters are sure to count at once on one core; None for all of them.
     concurrent_counters: int | None = attrs.field(default=None, kw_only=True)
     #: Texts for the codes that the set-up passes to `hwprof_counter_unavailable(index, code)`.

@@ -3,14 +3,17 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import attrs
 
 from hwprof.errors import OptionError, PluginError
-from hwprof.model import Fragment, Fragments, Graph, Kind, Options, Plan, Port, Scope
+from hwprof.files import StrPath, write_atomically
+from hwprof.model import Fragment, Fragments, Graph, Kind, Options, Plan, Port, Scope, storage
 from hwprof.registry import Target, blame
+
+PLAN_FILE = "hwprof-plan.json"
 
 #: In a shorter loop, the cache misses of inline probes cost more than calls do.
 INLINE_FROM_TILES = 8
@@ -48,6 +51,13 @@ class Build:
     def end(self, scope: Scope) -> str:
         """Return the C statements that end `scope`; there may be none."""
         return self.fragments.end[scope.id].code
+
+    def write(self, folder: StrPath) -> list[Path]:
+        """Write the artifacts and the plan, and return their paths."""
+        files = {**self.artifacts, PLAN_FILE: storage.plan_to_text(self.plan)}
+        for name, text in files.items():
+            write_atomically(Path(folder, name), text)
+        return [Path(folder, name) for name in files]
 
     def embedded(self) -> str:
         """Return the recorder with its storage, to paste into one source file ahead of the probes."""
@@ -168,7 +178,7 @@ class Planner:
                 if any(scope.id != position for position, scope in enumerate(self.scopes)):
                     raise ValueError("each scope's id must be its position")
 
-    def build(self) -> Build:
+    def build(self, folder: Path | None = None) -> Build:
         """Ask the hooks for every probe and artifact. Asking for probes and getting none is an error."""
         self._check_selection()
         plan, ask = self._plan(), self.target.ask
@@ -187,7 +197,7 @@ class Planner:
             master_predicate=ask("hwprof_master_core_predicate", str, plan=plan),
             port=ask("hwprof_port", Port, plan=plan),
         )
-        artifacts = ask("hwprof_artifacts", Mapping, plan=plan, fragments=fragments)
+        artifacts = ask("hwprof_artifacts", Mapping, plan=plan, fragments=fragments, folder=folder)
         if artifacts is None:
             raise PluginError(
                 f"plugin {self.target.plugins} lacks the hook hwprof_port "

@@ -1,1 +1,58 @@
-"""The pulp plugin."""
+"""PULPOpen, and the base of other chips with a PULP cluster and pulp-sdk."""
+
+from importlib.resources import files
+
+from hwprof import Fragment, Plan, Platform, Port, hookimpl
+from hwprof_pulp.events import EVENTS, ONE_COUNTER, REASONS
+from hwprof_pulp.logs import hwprof_log_formats, hwprof_parse_log
+
+__all__ = ["EVENTS", "ONE_COUNTER", "PULPOPEN", "hwprof_log_formats", "hwprof_parse_log"]
+
+PULPOPEN = Platform(
+    "pulpopen",
+    "PULPOpen: 8 RI5CY cores, with pulp-sdk",
+    cores=8,
+    aliases=["pulp"],
+    deeploy_platforms=["PULPPlatform", "MemoryPULPPlatform", "MemoryPULPPlatformWrapper"],
+    counters=[event.counter for event in EVENTS.values()],
+    concurrent_counters=1,
+    reasons=REASONS,
+    fast_bytes=1024,
+    bulk_bytes=32768,
+)
+
+
+@hookimpl
+def hwprof_platforms() -> list[Platform]:
+    return [PULPOPEN]
+
+
+@hookimpl
+def hwprof_counter_setup(plan: Plan) -> Fragment:
+    bits = [1 << EVENTS[counter.name].number for counter in plan.counters]
+    return Fragment(f"hwprof_pulp_start({sum(bits):#x}u, {sum(bits[:1]):#x}u, {ONE_COUNTER}u);")
+
+
+@hookimpl
+def hwprof_master_core_predicate() -> str:
+    return "hwprof_pulp_hart() == 0"
+
+
+@hookimpl
+def hwprof_port(plan: Plan) -> Port:
+    sources = files(__name__)
+    chip = (sources / "chip.h").read_text("utf-8") if plan.platform.name == PULPOPEN.name else ""
+    return Port(
+        declarations=chip + (sources / "port.h").read_text("utf-8"),
+        definitions=(sources / "port.c").read_text("utf-8"),
+        clock="HWPROF_PULP_COUNT_HIGH",
+        counters={name: f"HWPROF_PULP_EVENT({event.number})" for name, event in EVENTS.items()},
+        core_id="hwprof_pulp_hart()",
+        on_every_core="pi_cl_team_fork(HWPROF_PULP_WORKERS, function, 0)",
+        print_line="puts(line)",
+        pause="hwprof_pulp_pause()",
+        resume="hwprof_pulp_resume()",
+        fast_section="PI_L1",
+        bulk_section="PI_L2",
+        copy="hwprof_pulp_copy(to, from, bytes)",
+    )

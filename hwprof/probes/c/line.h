@@ -1,0 +1,92 @@
+/* Log lines: "@hwp1:", a kind, numbers in base 64, a CRC-32 and ";". See docs/formats.md. */
+#if HWPROF_SUMMARY
+typedef uint64_t hwprof_number;
+#else
+typedef hwprof_word hwprof_number;
+#endif
+
+/* A line takes no further record once it is this long. The first one's counters are absolute. */
+#define HWPROF_LINE_FULL (96u + 4u * HWPROF_COUNTERS)
+#define HWPROF_NUMBER_DIGITS ((sizeof(hwprof_number) * 8u + 4u) / 5u)
+
+typedef struct {
+  uint32_t length, crc;
+  char text[HWPROF_LINE_FULL + (4u + HWPROF_COUNTERS) * HWPROF_NUMBER_DIGITS + 8u];
+} hwprof_line;
+
+static HWPROF_CALL void hwprof_digit(hwprof_line *line, uint32_t digit) {
+  uint32_t c = digit + (digit < 26u ? 65u : digit < 52u ? 71u : digit < 62u ? 0u - 4u : 0u - 19u);
+  uint32_t crc, bit;
+  if (digit == 63u) c = 47u;
+  line->text[line->length++] = (char)c;
+  crc = line->crc ^ c;
+  for (bit = 0; bit < 8u; bit++) crc = (crc >> 1) ^ (0xedb88320u & (0u - (crc & 1u)));
+  line->crc = crc;
+}
+
+/* Five bits to a digit, lowest first; the sixth bit says that more follow. */
+static HWPROF_RARE void hwprof_put(hwprof_line *line, hwprof_number value) {
+  for (; value > 31u; value >>= 5) hwprof_digit(line, ((uint32_t)value & 31u) | 32u);
+  hwprof_digit(line, (uint32_t)value);
+}
+
+static HWPROF_RARE void hwprof_close(hwprof_line *line) {
+  uint32_t crc = ~line->crc, digits;
+  if (!line->length) return;
+  for (digits = 0; digits < 6u; digits++, crc >>= 6) hwprof_digit(line, crc & 63u);
+  line->text[line->length] = ';';
+  line->text[line->length + 1u] = 0;
+  line->length = 0;
+  hwprof_print(line->text);
+}
+
+/* Print any open line and start one of this kind, with its run and its number in that run. */
+static HWPROF_RARE void hwprof_open(hwprof_line *line, char kind) {
+  hwprof_close(line);
+  for (; line->length < 6u; line->length++) line->text[line->length] = "@hwp1:"[line->length];
+  line->crc = 0xffffffffu;
+  hwprof_digit(line, (uint32_t)(kind - 'A'));
+  hwprof_put(line, hwprof_state.run);
+  hwprof_put(line, hwprof_state.line++);
+}
+
+/* The facts of a run stand at both of its ends, so that either can be lost. */
+static HWPROF_RARE void hwprof_put_run(hwprof_line *line, char kind) {
+  uint32_t i;
+  hwprof_open(line, kind);
+  hwprof_put(line, HWPROF_FINGERPRINT);
+  hwprof_put(line, hwprof_core());
+  hwprof_put(line, hwprof_state.inferences);
+  for (i = 0; i != HWPROF_COUNTERS; i++) hwprof_put(line, hwprof_state.unavailable[i]);
+}
+
+/* Before a run's first line comes its opening, and before the first run's, the header. */
+static HWPROF_RARE void hwprof_introduce(hwprof_line *line) {
+  uint32_t i;
+  line->length = 0;
+  if (hwprof_state.line) return;
+  for (i = 0; !hwprof_state.introduced && i < sizeof hwprof_header / sizeof *hwprof_header; i++) {
+    if (i % HWPROF_HEADER_LINE_WORDS == 0u) hwprof_open(line, 'H');
+    hwprof_put(line, hwprof_header[i]);
+  }
+  hwprof_state.introduced = 1;
+  hwprof_state.line = 0;
+  hwprof_put_run(line, 'R');
+}
+
+/* End a run's lines. `paused` is when the application's timer was stopped for them. */
+static HWPROF_RARE void hwprof_conclude(hwprof_line *line, hwprof_word paused) {
+  uint32_t i, cores = 0;
+  for (i = 0; i <= HWPROF_LANES; i++) {
+    cores += i && hwprof_state.latest[i];
+    hwprof_state.latest[i] = 0;
+  }
+  hwprof_put_run(line, 'Z');
+  hwprof_put(line, cores);
+  hwprof_put(line, hwprof_state.probe_cost);
+  hwprof_put(line, hwprof_state.tile_cost);
+  hwprof_put(line, HWPROF_CLOCK_PAUSES ? 0u : 1u + ((hwprof_now() - paused) & HWPROF_CLOCK_MASK));
+  hwprof_close(line);
+  hwprof_state.run++;
+  hwprof_state.line = hwprof_state.inferences = 0;
+}

@@ -1,0 +1,55 @@
+/* A mark names one edge of a scope: 2 + 2 * id begins it, and the next number ends it. */
+#define HWPROF_COPIED 0u  /* the time since the previous stamp went to copying records */
+#define HWPROF_PRINTED 1u /* the time since the previous stamp went to printing */
+#define HWPROF_NETWORK_BEGINS 2u
+#define HWPROF_NETWORK_ENDS 3u
+
+/* These do nothing on any core but the master. Call them outside a fork. */
+void hwprof_begin_run(void);
+void hwprof_end_run(void);
+void hwprof_mark(uint32_t mark);
+/* As hwprof_mark, but outside a run the region becomes a run of its own. */
+void hwprof_enter(uint32_t mark);
+void hwprof_leave(uint32_t mark);
+/* In summary mode, print the totals of the inferences since they were last printed. */
+void hwprof_flush(void);
+
+/* Record on the calling core, inside a fork. */
+void hwprof_core_mark(uint32_t mark);
+
+#if !HWPROF_SUMMARY
+/* An event is a mark, the clock and the counters. */
+#define HWPROF_EVENT_WORDS (2u + HWPROF_COUNTERS)
+
+typedef struct {
+  hwprof_word used, dropped;
+  hwprof_word words[HWPROF_LANE_WORDS];
+} hwprof_lane;
+
+/* What the probes write to. One base address reaches all of it. */
+typedef struct {
+  hwprof_word *cursor;
+  /* Past it, there may be no room for the next record. A worker lowers it to call the master. */
+  hwprof_word *volatile limit;
+  hwprof_word words[HWPROF_MASTER_WORDS];
+#if HWPROF_LANES
+  hwprof_lane lanes[HWPROF_LANES];
+#endif
+} hwprof_buffers;
+
+extern hwprof_buffers hwprof_front;
+void hwprof_make_room(void);
+
+/* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
+HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
+  hwprof_word *record;
+  if (!hwprof_is_master()) return;
+  record = hwprof_front.cursor;
+  record[0] = ~(hwprof_word)mark;
+  record[1] = fetched;
+  record[2] = computed;
+  record[3] = stored;
+  hwprof_front.cursor = record + 4;
+  if (record + 4 > hwprof_front.limit) hwprof_make_room();
+}
+#endif

@@ -1,0 +1,45 @@
+/* A run is one inference: from the begin of the network scope to its end. */
+void hwprof_begin_run(void) {
+  if (!hwprof_is_master()) return;
+  if (hwprof_state.running) { /* the last one never ended, and its log will say so */
+    hwprof_state.running = 0;
+    hwprof_finish();
+  }
+  hwprof_state.running = 1;
+  hwprof_set_up();
+  hwprof_start();
+  hwprof_mark(HWPROF_NETWORK_BEGINS);
+}
+
+void hwprof_end_run(void) {
+  if (!hwprof_is_master() || !hwprof_state.running) return;
+  hwprof_mark(HWPROF_NETWORK_ENDS);
+  hwprof_state.running = 0;
+#if HWPROF_MANUAL
+  hwprof_state.implicit = 0;
+#endif
+  hwprof_finish();
+}
+
+#if HWPROF_MANUAL
+static void hwprof_ensure_run(uint32_t depth) {
+  if (hwprof_state.running) return;
+  hwprof_state.implicit = 1;
+  hwprof_state.depth = depth;
+  hwprof_begin_run();
+}
+
+void hwprof_enter(uint32_t mark) {
+  if (!hwprof_is_master()) return;
+  hwprof_ensure_run(0);
+  hwprof_state.depth++;
+  hwprof_mark(mark);
+}
+
+void hwprof_leave(uint32_t mark) {
+  if (!hwprof_is_master()) return;
+  hwprof_ensure_run(1);
+  hwprof_mark(mark);
+  if (!--hwprof_state.depth && hwprof_state.implicit) hwprof_end_run();
+}
+#endif

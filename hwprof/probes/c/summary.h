@@ -1,0 +1,101 @@
+/* Summary mode: each scope, on each core, folds its executions into one slot. */
+typedef struct {
+  uint64_t count, sum, minimum, maximum, began;
+#if HWPROF_COUNTERS
+  uint64_t sums[HWPROF_COUNTERS];
+  hwprof_word at_begin[HWPROF_COUNTERS];
+#endif
+  /* Bit 0: it did not begin and end in turn. Bit 1 + i: counter i stuck at its top value. */
+  uint32_t faults, open;
+} hwprof_slot;
+
+static HWPROF_FAST hwprof_slot hwprof_slots[HWPROF_SLOTS];
+
+/* The clock, extended to 64 bits, for the master and for each core. */
+static HWPROF_FAST struct {
+  uint64_t total;
+  hwprof_word last;
+} hwprof_clocks[1 + HWPROF_LANES];
+
+static HWPROF_CALL void hwprof_fold(uint32_t mark, uint32_t lane) {
+  hwprof_word now = hwprof_now(), values[1 + HWPROF_COUNTERS];
+  hwprof_slot *slot;
+  uint64_t time;
+  uint32_t i;
+  hwprof_read_counters(values);
+  slot = &hwprof_slots[hwprof_first_slot[mark / 2u - 1u] + (lane ? lane - 1u : 0u)];
+  time = hwprof_clocks[lane].total += (now - hwprof_clocks[lane].last) & HWPROF_CLOCK_MASK;
+  hwprof_clocks[lane].last = now;
+  if (slot->open != (mark & 1u)) slot->faults |= 1u;
+  slot->open = ~mark & 1u;
+  if (!(mark & 1u)) {
+    slot->began = time;
+  } else {
+    time -= slot->began;
+    if (!slot->count++ || time < slot->minimum) slot->minimum = time;
+    if (time > slot->maximum) slot->maximum = time;
+    slot->sum += time;
+  }
+  for (i = 0; i != HWPROF_COUNTERS; i++) {
+#if HWPROF_COUNTERS
+    if (mark & 1u) slot->sums[i] += (values[i] - slot->at_begin[i]) & hwprof_tops[i];
+    slot->at_begin[i] = values[i];
+#endif
+    if (hwprof_sticks[i] && values[i] == hwprof_tops[i]) slot->faults |= 2u << i;
+  }
+}
+
+void hwprof_mark(uint32_t mark) {
+  if (hwprof_is_master()) hwprof_fold(mark, 0);
+}
+
+#if HWPROF_LANES
+void hwprof_core_mark(uint32_t mark) {
+  uint32_t core = hwprof_core();
+  if (core < HWPROF_LANES) hwprof_fold(mark, 1u + core);
+  else hwprof_slots[hwprof_first_slot[mark / 2u - 1u]].faults |= 1u;
+}
+#endif
+
+static HWPROF_RARE void hwprof_print_slot(hwprof_line *line, uint32_t scope, uint32_t core, hwprof_slot *slot) {
+  hwprof_open(line, 'S');
+  hwprof_put(line, scope);
+  hwprof_put(line, core);
+  hwprof_put(line, slot->count);
+  hwprof_put(line, slot->sum);
+  hwprof_put(line, slot->minimum);
+  hwprof_put(line, slot->maximum);
+  hwprof_put(line, slot->faults | slot->open);
+  slot->count = slot->sum = slot->maximum = slot->faults = slot->open = 0;
+#if HWPROF_COUNTERS
+  for (core = 0; core < HWPROF_COUNTERS; slot->sums[core++] = 0) hwprof_put(line, slot->sums[core]);
+#endif
+}
+
+HWPROF_RARE void hwprof_flush(void) {
+  const uint32_t scopes = sizeof hwprof_first_slot / sizeof *hwprof_first_slot - 1u;
+  hwprof_line line;
+  hwprof_word paused;
+  uint32_t scope, i;
+  if (!hwprof_is_master() || hwprof_state.running || !hwprof_state.inferences) return;
+  for (i = 0; !hwprof_state.run && i < 8u; i++) hwprof_mark(2u + 2u * scopes + (i & 1u));
+  hwprof_state.probe_cost = (hwprof_word)hwprof_slots[HWPROF_SLOTS - 1].minimum;
+  hwprof_pause();
+  paused = hwprof_now();
+  hwprof_introduce(&line);
+  for (scope = 0; scope < scopes; scope++) {
+    for (i = hwprof_first_slot[scope]; i < hwprof_first_slot[scope + 1u]; i++) {
+      hwprof_slot *slot = &hwprof_slots[i];
+      if (slot->count || slot->open || slot->faults)
+        hwprof_print_slot(&line, scope, i - hwprof_first_slot[scope], slot);
+    }
+  }
+  hwprof_conclude(&line, paused);
+  hwprof_resume();
+}
+
+HWPROF_INLINE void hwprof_start(void) { hwprof_state.inferences++; }
+
+HWPROF_INLINE void hwprof_finish(void) {
+  if (hwprof_state.inferences >= HWPROF_SUMMARY) hwprof_flush();
+}

@@ -1,0 +1,43 @@
+"""The numbers by which the recorder names the edges of scopes, and the C that records them."""
+
+from hwprof.model import Kind, Plan, Scope
+
+#: The time since the previous stamp went to copying records, or to printing them.
+COPIED, PRINTED = 0, 1
+FIRST_MARK = 2
+
+
+def mark(scope: Scope, *, end: bool) -> int:
+    """Return the mark of one edge of `scope`."""
+    return FIRST_MARK + 2 * scope.id + end
+
+
+def begin_code(scope: Scope) -> str:
+    """Return the recorder's statement for the begin of `scope`, if it needs one."""
+    if scope.kind is Kind.NETWORK:
+        return "hwprof_begin_run();"
+    return "" if scope.shared_begin else _call(scope, end=False)
+
+
+def end_code(plan: Plan, scope: Scope) -> str:
+    """Return the recorder's statement for the end of `scope`, if it needs one."""
+    if scope.kind is Kind.NETWORK:
+        return "hwprof_end_run();"
+    tile = plan.scopes[scope.parent or 0]
+    if not tile.inline:
+        return "" if scope.shared_end else _call(scope, end=True)
+    fetched, computed = f"hwprof_fetched_{tile.id}", f"hwprof_computed_{tile.id}"
+    if scope.kind is Kind.OUTPUT_WAIT:
+        first = mark(plan.scopes[tile.id + 1], end=True)
+        return f"hwprof_tile({first}, {fetched}, {computed}, hwprof_now());"
+    # The empty statement lets the declaration follow a label.
+    return f"; const hwprof_word {fetched if scope.kind is Kind.INPUT_WAIT else computed} = hwprof_now();"
+
+
+def _call(scope: Scope, *, end: bool) -> str:
+    function = "mark"
+    if scope.kind is Kind.KERNEL:
+        function = "core_mark"
+    elif scope.manual:
+        function = "leave" if end else "enter"
+    return f"hwprof_{function}({mark(scope, end=end)});"
