@@ -1,0 +1,25 @@
+#include <pmsis.h>
+#include <stdio.h>
+
+/* The cluster timer has two independent halves. The SDK and Deeploy use only the low one, so the high
+ * one is a private clock that nothing resets or stops (pulp-sdk: archi/timer/timer_v2.h). */
+#define HWPROF_PULP_TIMER(offset) (*(volatile uint32_t *)(uintptr_t)(timer_base_cl(0, 0, 0) + (offset)))
+#define HWPROF_PULP_CONFIG_LOW HWPROF_PULP_TIMER(0x00u)
+#define HWPROF_PULP_COUNT_HIGH HWPROF_PULP_TIMER(0x0cu)
+#define HWPROF_PULP_START_HIGH HWPROF_PULP_TIMER(0x1cu)
+
+/* Events go by number: Deeploy's perf_utils.h redefines the SDK's PI_PERF_* names. */
+#define HWPROF_PULP_EVENT(number)                                      \
+  __extension__({                                                      \
+    uint32_t hwprof_count;                                             \
+    __asm__ __volatile__("csrr %0, 0x780 + " #number : "=r"(hwprof_count)); \
+    hwprof_count;                                                      \
+  })
+
+/* The core's number, with the cluster's from bit 5 up: 0 to 7 in the cluster, and large on the fabric
+ * controller. Not volatile, so that a loop reads it once. */
+HWPROF_INLINE uint32_t hwprof_pulp_hart(void) {
+  uint32_t hart;
+  __asm__("csrr %0, 0xf14" : "=r"(hart));
+  return hart;
+}
