@@ -1,0 +1,132 @@
+"""The files for a host program: xrt.ini, the aie-rt code, its register accesses, and the XRT helper."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import attrs
+import jinja2
+
+from hwprof import Fragments, Plan, Scope, logger
+from hwprof_aie import line_log, results, xrt_ini
+from hwprof_aie.allocation import device_of
+from hwprof_aie.ports import split_ports
+from hwprof_aie.registers import Call
+from hwprof_aie.settings import path_option
+
+#: The values of `option` in xrtAIEStartProfiling.
+_START_TO_BYTES, _START_DIFFERENCE = 1, 2
+
+
+@attrs.define
+class _DriverRun:
+    arm: list[Call] = attrs.Factory(list)
+    #: Each counter that is read, and the starts of the log lines that give its value.
+    reads: dict[Call, list[str]] = attrs.Factory(dict)
+    release: list[Call] = attrs.Factory(list)
+
+
+def make_artifacts(plan: Plan, fragments: Fragments, folder: Path | None) -> dict[str, str]:
+    """Return the files for every back end that can measure something of the plan."""
+    files: dict[str, str] = {}
+    if functions := [scope for scope in plan.scopes if "tile" in scope.details]:
+        files |= _driver_files(plan, fragments) | _aie_pc_files(plan, functions, folder)
+    if runs := split_ports(plan.scopes):
+        _announce(len(runs), "the ports", "pass each to hwprof_aie::measure_graph")
+        measurements = [[_measurement(scope) for scope in run] for run in runs]
+        clock_hz = results.planned_clock(plan) or results.FASTEST_CLOCK_HZ
+        files["hwprof_aie_graph.hpp"] = _render(
+            "hwprof_aie_graph.hpp", plan, runs=measurements, clock_mhz=int(-(-clock_hz // 10**6))
+        )
+    return files
+
+
+def _driver_files(plan: Plan, fragments: Fragments) -> dict[str, str]:
+    by_number: dict[int, _DriverRun] = {}
+    for scope, begin, end in zip(plan.scopes, fragments.begin, fragments.end, strict=True):
+        for number, calls in begin.data.items():
+            by_number.setdefault(number, _DriverRun()).arm += calls
+        for number, (reads, release) in end.data.items():
+            by_number[number].release += release
+            for counter, call in reads.items():
+                by_number[number].reads.setdefault(call, []).append(f"V {scope.id} {counter}")
+    runs = [by_number[number] for number in sorted(by_number)]
+    _announce(len(runs), "the functions with aie-rt", "pass each to hwprof_aie_arm")
+    tiles = list(dict.fromkeys(call.tile for run in runs for call in run.reads))
+    files = {name: _render(name, plan, runs=runs, tiles=tiles) for name in ("hwprof_aie.h", "hwprof_aie.c")}
+    return files | {"registers.csv": _register_table(runs)}
+
+
+def _register_table(runs: list[_DriverRun]) -> str:
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(("run", "phase", "column", "row", "call", "access", "address", "mask", "value"))
+    for number, run in enumerate(runs, 1):
+        for phase, calls in (("arm", run.arm), ("read", list(run.reads)), ("release", run.release)):
+            for call in calls:
+                words = (
+                    "" if word is None else f"0x{word:08X}" for word in (call.address, call.mask, call.value)
+                )
+                writer.writerow((number, phase, *call.tile, call.function, call.access, *words))
+    return table.getvalue()
+
+
+def _aie_pc_files(plan: Plan, functions: list[Scope], folder: Path | None) -> dict[str, str]:
+    device = device_of(functions[0])
+    if not device.has_aie_pc:
+        logger().info(f"no xrt.ini: XRT has aie_pc on NPUs only, so use hwprof_aie.c on {device.name}")
+        return {}
+    if by_range := [scope.name for scope in functions if scope.details["stop"] is None]:
+        logger().warning(f"aie_pc needs a stop PC, so only hwprof_aie.c measures {results.listed(by_range)}")
+    runs = xrt_ini.aie_pc_runs(functions)
+    if not runs:
+        return {}
+    if plan.options.counters:
+        logger().warning("aie_pc gives durations alone; the counters need hwprof_aie.c")
+    _announce(
+        len(runs), "the functions with aie_pc", "point XRT_INI_PATH at xrt.ini, then at xrt-run2.ini..."
+    )
+    existing = path_option(plan, "xrt_ini")
+    if existing is None and folder and (folder / "xrt.ini").exists():
+        existing = folder / "xrt.ini"
+    return xrt_ini.merged_files(runs, existing)
+
+
+def _measurement(scope: Scope) -> dict[str, Any]:
+    ports, size = scope.details["ports"], scope.details.get("bytes_in") or scope.details.get("bytes_out")
+    return {
+        "line": f"V {scope.id} cycles",
+        "option": _START_TO_BYTES if size else _START_DIFFERENCE,
+        "first": ports[0],
+        "second": "" if size else ports[1],
+        "bytes": size or 0,
+    }
+
+
+def _announce(runs: int, what: str, how: str) -> None:
+    if runs > 1:
+        logger().info(f"measuring {what} takes {runs} runs: {how}, and report all the logs together")
+
+
+def _c_string(text: str) -> str:
+    """Octal escapes keep any name inside its literal, and `?` out of trigraphs."""
+    data = text.encode("utf-8", "backslashreplace")
+    plain = (32 <= byte < 127 and chr(byte) not in '"\\?' for byte in data)
+    return '"' + "".join(chr(b) if keep else f"\\{b:03o}" for b, keep in zip(data, plain, strict=True)) + '"'
+
+
+def _render(name: str, plan: Plan, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["c_string"] = _c_string
+    log = {
+        "prefix": f"@aie{line_log.VERSION} {line_log.fingerprint(plan)}",
+        "preamble": line_log.preamble(plan),
+    }
+    return environment.get_template(f"{name}.j2").render(**log, **values)
