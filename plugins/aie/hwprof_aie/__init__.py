@@ -63,7 +63,7 @@ def hwprof_scope_end(plan: Plan, scope: Scope) -> Fragment:
 
 
 @hookimpl
-def hwprof_artifacts(plan: Plan, fragments: Fragments, folder: Path | None = None) -> dict[str, str]:
+def hwprof_artifacts(plan: Plan, fragments: Fragments, folder: Path | None) -> dict[str, str]:
     from hwprof_aie.artifacts import make_artifacts
 
     return make_artifacts(plan, fragments, folder)

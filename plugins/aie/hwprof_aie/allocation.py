@@ -45,10 +45,16 @@ def batches(scopes: Sequence[Scope], per_tile: int) -> list[list[Scope]]:
     return result
 
 
-@functools.lru_cache(maxsize=1)  # the hooks ask once for each scope
 def allocate(plan: Plan) -> dict[int, tuple[Probe, ...]]:
     """Map each function's scope id to its probes, in the fewest runs that were found."""
-    schedules = [runs for per_tile in (PAIRS, 1) if (runs := _schedule(plan, per_tile)) is not None]
+    return _allocate(plan.scopes, plan.options.counters)
+
+
+@functools.lru_cache(maxsize=1)  # the hooks ask once for each scope
+def _allocate(planned: tuple[Scope, ...], wanted: tuple[str, ...]) -> dict[int, tuple[Probe, ...]]:
+    schedules = [
+        runs for per_tile in (PAIRS, 1) if (runs := _schedule(planned, wanted, per_tile)) is not None
+    ]
     if not schedules:
         raise OptionError("free_counters leaves no counter beside the one for the duration; free another")
     probes: dict[int, tuple[Probe, ...]] = {}
@@ -68,14 +74,16 @@ def _by_tile(scopes: Sequence[Scope]) -> dict[Tile, list[Scope]]:
     return tiles
 
 
-def _schedule(plan: Plan, per_tile: int) -> list[tuple[list[Scope], list[str]]] | None:
+def _schedule(
+    scopes: Sequence[Scope], counters: Sequence[str], per_tile: int
+) -> list[tuple[list[Scope], list[str]]] | None:
     """Return the functions and counters of each run, or None if a counter fits in none."""
     runs: list[tuple[list[Scope], list[str]]] = []
-    for batch in batches(plan.scopes, per_tile):
+    for batch in batches(scopes, per_tile):
         groups: list[list[str]] = [[]]
         if not _fits(batch, []):
             return None
-        for counter in plan.options.counters:
+        for counter in counters:
             group = next((group for group in groups if _fits(batch, [*group, counter])), None)
             if group is not None:
                 group.append(counter)

@@ -96,6 +96,7 @@ def find_ending(function: Function, isa: str) -> Ending:
     calls = [bundle for bundle in bundles if bundle.flow is Flow.CALL]
     tail_calls = [jump for jump in jumps if leaves(jump)]
     indirect = [jump for jump in jumps if jump.target is None]
+    whole = all(position + DELAY_SLOTS < len(bundles) for position in returns)
 
     doubt = ""
     if tail_calls:
@@ -108,12 +109,12 @@ def find_ending(function: Function, isa: str) -> Ending:
         doubt = f"it has {len(returns)} exits, at {', '.join(str(bundles[at].pc) for at in returns)}"
     elif any(call.target == function.start for call in calls):
         doubt = "it calls itself, so an inner return would stop the counter"
-    elif returns[0] + DELAY_SLOTS >= len(bundles):
+    elif not whole:
         doubt = "the delay slots of its return lie past its end"
     return Ending(
         last=bundles[-1].pc,
         stop=None if doubt else bundles[returns[0] + DELAY_SLOTS].pc,
         doubt=doubt,
-        leaf=bool(returns) and not (calls or tail_calls or indirect),
+        leaf=bool(returns) and whole and not (calls or tail_calls or indirect),
         tail_calls=tuple(jump.target for jump in tail_calls if jump.target is not None),
     )

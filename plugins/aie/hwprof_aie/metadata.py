@@ -37,7 +37,7 @@ def find_metadata(path: Path) -> Path | None:
     """Look in and around a Work folder, a part of one, or a file in one."""
     if path.name == FILE_NAME:
         return path
-    folder = path.absolute() if path.is_dir() else path.absolute().parent
+    folder = (path if path.is_dir() else path.parent).resolve()
     roots = (folder, folder / "Work", *folder.parents[:3])
     candidates = (folder / FILE_NAME, *(root / "ps" / "c_rts" / FILE_NAME for root in roots))
     return next((candidate for candidate in candidates if candidate.is_file()), None)

@@ -46,9 +46,7 @@ def _function_scopes(plan: Plan, design: Design) -> list[Scope]:
             known = labels.setdefault(found, [])
             known += [label] if label and label not in known else []
 
-    names = {found: "+".join(known) or found.name for found, known in labels.items()}
-    rows_by_name = Counter(names.values())
-    rows_by_place = Counter((name, found.tile) for found, name in names.items())
+    names = _distinct({found: "+".join(known) or found.name for found, known in labels.items()})
     rows_by_label = Counter(label for known in labels.values() for label in known)
     shared = {
         "measure": measure,
@@ -57,9 +55,6 @@ def _function_scopes(plan: Plan, design: Design) -> list[Scope]:
     }
     scopes = []
     for number, (found, known) in enumerate(labels.items()):
-        name = names[found]
-        name += f"/{found.start}" if rows_by_place[name, found.tile] > 1 else ""
-        name += f"@{found.tile}" if rows_by_name[names[found]] > 1 else ""
         facts: dict[str, Any] = {"sources": tuple(label for label in known if label in nodes)}
         if len(known) == 1 and (node := nodes.get(known[0])):
             facts["op"] = node.op
@@ -67,9 +62,28 @@ def _function_scopes(plan: Plan, design: Design) -> list[Scope]:
                 whole = ("input_shapes", "output_shapes", "operations", "size_bytes")
                 facts |= {field: getattr(node, field) for field in whole}
         scopes.append(
-            Scope(number, Kind.LAYER, name, parallel=True, details=_details(found) | shared, **facts)
+            Scope(number, Kind.LAYER, names[found], parallel=True, details=_details(found) | shared, **facts)
         )
     return scopes
+
+
+def _distinct(names: dict[Range, str]) -> dict[Range, str]:
+    """Where rows share a name, add what tells them apart: the function, else the PC, and the tile."""
+    namesakes: dict[str, list[Range]] = {}
+    for found, name in names.items():
+        namesakes.setdefault(name, []).append(found)
+    distinct = {}
+    for name, group in namesakes.items():
+        places = Counter((found.name, found.tile) for found in group)
+        functions, tiles = {found.name for found in group}, {found.tile for found in group}
+        for found in group:
+            distinct[found] = (
+                name
+                + (f"/{found.name}" if len(functions) > 1 else "")
+                + (f"/{found.start}" if places[found.name, found.tile] > 1 else "")
+                + (f"@{found.tile}" if len(tiles) > 1 else "")
+            )
+    return distinct
 
 
 def _details(found: Range) -> dict[str, Any]:

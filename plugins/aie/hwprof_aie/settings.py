@@ -57,7 +57,9 @@ def labelled(plan: Plan, option: str) -> list[tuple[str | None, str]]:
     given = plan.options.plugin[option] or []
     entries: list[tuple[str | None, Any]]
     if isinstance(given, dict):
-        lists = {label: value if isinstance(value, list) else [value] for label, value in given.items()}
+        lists = {
+            label: value if isinstance(value, list) and value else [value] for label, value in given.items()
+        }
         entries = [(label, value) for label, values in lists.items() for value in values]
     elif isinstance(given, list) and all(isinstance(entry, str) for entry in given):
         parts = (entry.rpartition("=") for entry in given)
