@@ -1,6 +1,6 @@
 """Where one program's time went: by tree node, by layer and by operator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -41,6 +41,7 @@ class Breakdown:
         self.profile = program
         self.tree = fold(program)
         self.totals = add_totals(program, self.tree)
+        self._entries: dict[int, Entry] = {}
         self.root = self.entry(ROOT)
         self.counters = program.counters
         #: The outer memories of the measured tile loops.
@@ -49,18 +50,24 @@ class Breakdown:
 
     def entry(self, node: int) -> Entry:
         """Return one node of the tree."""
-        return Entry(self.tree.scopes[node], self.totals.figures(node), (node,))
+        if node not in self._entries:
+            self._entries[node] = Entry(self.tree.scopes[node], self.totals.figures(node), (node,))
+        return self._entries[node]
 
     def children(self, entry: Entry) -> list[Entry]:
         """Return what lies directly inside `entry`, in order."""
         return [self.entry(child) for node in entry.nodes for child in self.tree.children[node]]
 
-    def descendants(self, entry: Entry) -> Iterator[Entry]:
-        """Yield the tile loops and kernels of `entry`, outermost first, without the layers nested in it."""
-        for child in self.children(entry):
-            if child.scope.kind not in LAYERS:
-                yield child
-                yield from self.descendants(child)
+    def parts(self, entry: Entry, kind: Kind) -> list[Entry]:
+        """Return the nodes of one kind inside `entry`, outermost first, but none of a layer nested in it."""
+        found, nodes = [], list(entry.nodes)
+        for node in nodes:
+            for child in self.tree.children[node]:
+                if self.tree.scopes[child].kind is kind:
+                    found.append(self.entry(child))
+                if self.tree.scopes[child].kind not in LAYERS:
+                    nodes.append(child)
+        return found
 
     def share(self, time: int | None) -> float | None:
         """Return `time` as a fraction of the whole, if there is a whole."""
@@ -78,20 +85,31 @@ class Breakdown:
             for nodes, figures in zip(groups, self.add(groups), strict=True)
         ]
 
-    def by_op(self, layers: Sequence[Entry]) -> list[Group]:
-        """Group `layers` by operator, longest first.
+    @cached_property
+    def longest_layer(self) -> int:
+        """The longest duration of a layer or region."""
+        return max((layer.figures.duration or 0 for layer in self.layers), default=0)
 
-        Regions are left out where there are layers, and a layer inside another adds nothing to it.
-        """
-        layers = [layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers
+    def outermost(self, layers: Sequence[Entry]) -> list[Entry]:
+        """Leave out what ran inside another of `layers`, so that the rest can be added."""
         chosen = np.zeros(len(self.tree), bool)
         chosen[[node for layer in layers for node in layer.nodes]] = True
-        nested = self.tree.below(chosen)
-        by_op: dict[str | None, list[list[int]]] = {}
+        nested = self.tree.below(chosen).tolist()
+        kept = []
         for layer in layers:
-            if nodes := [node for node in layer.nodes if not nested[node]]:
-                by_op.setdefault(layer.scope.op, []).append(nodes)
-        sums = self.add([[node for nodes in members for node in nodes] for members in by_op.values()])
+            nodes = tuple(node for node in layer.nodes if not nested[node])
+            if nodes:
+                kept.append(
+                    layer if nodes == layer.nodes else Entry(layer.scope, self.add([nodes])[0], nodes)
+                )
+        return kept
+
+    def by_op(self, layers: Sequence[Entry]) -> list[Group]:
+        """Group `layers` by operator, longest first. Regions are left out where there are layers."""
+        by_op: dict[str | None, list[Entry]] = {}
+        for layer in self.outermost([layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers):
+            by_op.setdefault(layer.scope.op, []).append(layer)
+        sums = self.add([[node for layer in members for node in layer.nodes] for members in by_op.values()])
         groups = [Group(op, len(by_op[op]), figures) for op, figures in zip(by_op, sums, strict=True)]
         return sorted(groups, key=lambda group: -(group.figures.duration or 0))
 

@@ -34,12 +34,7 @@ def tiles_of(breakdown: Breakdown, layers: Sequence[Entry]) -> list[Tile]:
     """Return the tiles of `layers` in the order that they ran. Totals of several tiles are left out."""
     program, tree = breakdown.profile, breakdown.tree
     spans, runs = program.spans, len(program.runs)
-    owners = {
-        part.nodes[0]: layer.scope
-        for layer in layers
-        for part in breakdown.descendants(layer)
-        if part.scope.kind is Kind.TILE
-    }
+    owners = {part.nodes[0]: layer.scope for layer in layers for part in breakdown.parts(layer, Kind.TILE)}
     rows = np.flatnonzero(np.isin(tree.node, list(owners)) & (spans.index >= 0) & (spans.count == 1))
     _, number = np.unique(spans.index[rows], return_inverse=True)
     _, first, tile = np.unique(tree.node[rows] * len(rows) + number, return_index=True, return_inverse=True)

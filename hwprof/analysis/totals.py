@@ -182,16 +182,22 @@ def add_totals(program: Profile, tree: Tree) -> Totals:
     time |= {"overhead": overhead, "calls": calls}
     time["tiles"] = adder.upwards(calls, tiles & ~tree.above(tiles))
 
-    each = np.array([scope.operations or 0 for scope in tree.scopes])[:, None]
-    counted = np.array([scope.operations is not None for scope in tree.scopes])
-    own = np.where(calls < 0, calls, each * calls)
-    time["operations"] = np.where(counted[:, None], own, adder.upwards(own, counted & ~tree.below(counted)))
-    if not tree.has_network and not sequential.all():
+    time["operations"] = _operations(adder, calls)
+    if (program.options and program.options.only) or (duration[ROOT] == NOTHING).all():
         time["operations"][ROOT] = NOTHING
 
     inferences = np.array([run.inferences for run in program.runs], np.int64)
     sums |= {("time", name): values for name, values in time.items()}
     return Totals(sums, adder.cores.tolist(), inferences, _extremes(adder, calls, inferences))
+
+
+def _operations(adder: _Adder, calls: Column) -> Column:
+    """A layer of the model whose operations are unknown makes those of everything around it unknown."""
+    tree = adder.tree
+    each = np.array([ABSENT if scope.operations is None else scope.operations for scope in tree.scopes])
+    counts = (each >= 0) | (tree.of_kind(Kind.LAYER) & ~np.array([scope.inserted for scope in tree.scopes]))
+    own = np.where(calls < 0, calls, np.where(each[:, None] < 0, ABSENT, each[:, None] * calls))
+    return np.where(counts[:, None], own, adder.upwards(own, counts & ~tree.below(counts)))
 
 
 def _extremes(adder: _Adder, calls: Column, inferences: Column) -> Column | None:

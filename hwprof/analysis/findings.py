@@ -1,0 +1,45 @@
+"""What to fix first: the rules' symptoms, gathered by problem and ranked by the time at stake."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from hwprof.analysis.breakdown import Breakdown, Entry
+from hwprof.analysis.rules import RULES, Problem, Symptom
+from hwprof.model import Kind, Scope
+
+#: A problem is reported if this much of the time that was looked at is at stake.
+WORTH_REPORTING = 0.01
+
+
+@attrs.frozen
+class Finding:
+    """One problem, and the layers that have it, worst first. The stakes of findings can overlap."""
+
+    problem: Problem
+    cases: tuple[tuple[Scope, Symptom], ...]
+
+    @property
+    def stake(self) -> int:
+        """The most time that solving it could save in one inference."""
+        return sum(symptom.stake for _, symptom in self.cases)
+
+
+def findings(program: Breakdown, layers: Sequence[Entry]) -> list[Finding]:
+    """Apply every rule to `layers`, or to the whole program if it has none."""
+    subjects = program.outermost([layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers)
+    subjects = subjects if program.layers else [program.root]
+    cases: dict[Problem, list[tuple[Scope, Symptom]]] = {}
+    for layer in subjects:
+        if layer.figures.duration:
+            for rule in RULES:
+                for symptom in rule(program, layer):
+                    cases.setdefault(symptom.problem, []).append((layer.scope, symptom))
+    found = [
+        Finding(problem, tuple(sorted(each, key=lambda case: -case[1].stake)))
+        for problem, each in cases.items()
+    ]
+    floor = WORTH_REPORTING * sum(layer.figures.duration or 0 for layer in subjects)
+    return sorted(
+        (finding for finding in found if finding.stake >= floor), key=lambda finding: -finding.stake
+    )
