@@ -3,9 +3,11 @@
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 
 import attrs
 
+from hwprof.errors import OptionError
 from hwprof.files import StrPath, write_atomically
 from hwprof.model import Profile
 from hwprof.reports import Report, View, render
@@ -14,6 +16,15 @@ from hwprof.reports import Report, View, render
 def print_report(profile: Profile) -> None:
     """Print the terminal report of `profile` on standard output, with its notes and findings."""
     emit(render(Report(profile, for_destination(View())), "tree"))
+
+
+def check_destination(path: str | None, others: Sequence[str | None]) -> str | None:
+    """Return the file to write, or None for standard output. It may not be one of the command's `others`."""
+    if path is None or path == "-":
+        return None
+    if any(other and os.path.realpath(other) == os.path.realpath(path) for other in others):
+        raise OptionError(f"writing {path} would replace another file of this command; choose a new name")
+    return path
 
 
 def for_destination(view: View, path: StrPath | None = None) -> View:

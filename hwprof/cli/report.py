@@ -9,7 +9,7 @@ import click
 
 from hwprof.api import load
 from hwprof.cli.flags import target_flag
-from hwprof.cli.output import emit, for_destination
+from hwprof.cli.output import check_destination, emit, for_destination
 from hwprof.diagnostics import logger
 from hwprof.errors import OptionError
 from hwprof.registry import Registry
@@ -42,6 +42,7 @@ _SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".html": "html"}
 @click.pass_obj
 def command(
     registry: Registry,
+    /,
     inputs: tuple[str, ...],
     target: str | None,
     plan: str | None,
@@ -54,7 +55,9 @@ def command(
     **view: Any,
 ) -> None:
     """Show where the time went. An INPUT is a log, a saved profile, or - for standard input."""
-    output = None if output == "-" else output
+    output = check_destination(output, [*inputs, plan, save])
+    if save is not None and check_destination(save, [*inputs, plan]) is None:
+        raise OptionError("--save takes a file; --format json prints a profile on standard output")
     format = format or _SUFFIXES.get(Path(output or "").suffix.lower(), "tree")
     profile = load(*inputs, plan=plan, target=target, strict=strict, registry=registry)
     if run is not None:
@@ -69,6 +72,8 @@ def command(
     if save is not None:
         profile.save(save)
     emit(text, output)
-    if format == "csv":
+    if format in ("csv", "perfetto"):  # these have no place where a reader would see a note
         for note in report.notes:
-            logger().warning(note.text)
+            (logger().info if note.level == "info" else logger().warning)(note.text)
+    if not profile.complete and (output or format == "csv"):
+        logger().warning("the profile is incomplete")

@@ -5,7 +5,14 @@ import importlib
 from hwprof.reports.report import Report, View
 
 #: Each format's module here.
-FORMATS = {"tree": "terminal", "csv": "csv", "json": "json"}
+FORMATS = {
+    "tree": "terminal",
+    "csv": "csv",
+    "json": "json",
+    "markdown": "markdown",
+    "html": "html",
+    "perfetto": "perfetto",
+}
 
 __all__ = ["FORMATS", "Report", "View", "render"]
 

@@ -26,6 +26,17 @@ def _program(report: Report, program: Breakdown) -> dict[str, Any]:
     groupings = dict.fromkeys(("layer", report.view.by))
     return {
         "total": _measured(entry_record(program, program.root)),
+        "findings": [
+            {
+                **attrs.asdict(finding.problem),
+                "stake": finding.stake,
+                "layers": [
+                    {"name": scope.name, "stake": symptom.stake, "evidence": symptom.evidence}
+                    for scope, symptom in finding.cases
+                ],
+            }
+            for finding in report.findings(program)
+        ],
         **{f"{by}s": [_measured(row) for row in records(report, program, by)] for by in groupings},
     }
 

@@ -32,8 +32,10 @@ def records(report: Report, program: Breakdown, by: str) -> list[Record]:
     layers, top = report.layers(program), report.view.top
     if by == "core":
         layers = longest(layers, top, lambda layer: layer.figures.duration)
-        entries = layers if report.view.only else [program.root, *layers]
-        return [row for entry in entries for row in core_records(program, entry)]
+        if not report.view.only:
+            layers += program.parts(program.root, Kind.KERNEL)
+        rows = [row for entry in layers for row in core_records(program, entry)]
+        return rows if rows or report.view.only else core_records(program, program.root)
     if by == "op":
         rows = [
             {**_figures(program, group.op or "", group.figures), "layers": group.layers}

@@ -4,9 +4,10 @@ import attrs
 
 from hwprof.analysis.breakdown import Breakdown, Entry, matches
 from hwprof.analysis.caveats import caveats
+from hwprof.analysis.findings import Finding, findings
 from hwprof.analysis.selection import split_programs, without_probe_cost
 from hwprof.errors import OptionError
-from hwprof.model import Profile
+from hwprof.model import Note, Profile
 
 GROUPINGS = ("layer", "op", "tile", "core")
 
@@ -36,6 +37,10 @@ class Report:
         shown = without_probe_cost(profile) if self.view.corrected else profile
         self.programs = [Breakdown(program) for program in split_programs(shown)]
         self.notes = caveats(profile, self.programs)
+        if self.view.corrected:
+            self.notes.append(
+                Note("durations are corrected: the probes' measured cost is subtracted", "info")
+            )
         if self.view.only and not any(self.layers(program) for program in self.programs):
             raise OptionError(
                 f"--only {' '.join(self.view.only)} matches no layer, operator or source node; "
@@ -46,3 +51,7 @@ class Report:
         """Return the layers and regions of `program` that the view selects."""
         only = self.view.only
         return [layer for layer in program.layers if not only or matches(layer.scope, only)]
+
+    def findings(self, program: Breakdown) -> list[Finding]:
+        """Return what to fix in the selected layers, the most time at stake first."""
+        return findings(program, self.layers(program))

@@ -1,19 +1,161 @@
-"""The report for a terminal."""
+"""The report for a terminal. Names never pass through a markup parser, and figures are never cut."""
 
-from hwprof.diagnostics import printable
-from hwprof.reports.records import records
-from hwprof.reports.report import Report
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+from rich.cells import cell_len, set_cell_size
+
+from hwprof.analysis.breakdown import Breakdown
+from hwprof.model import Note
+from hwprof.reports.groupings import tables
+from hwprof.reports.report import Report, View
+from hwprof.reports.table import WORDS, Row, Table
+from hwprof.reports.wording import advice, layer_facts, note_text, summary, title
+
+TOP_FINDINGS = 3
+#: Optional columns give way to keep this much of the names.
+NAME_WIDTH = 26
+_WORD_WIDTH, _GAP = 16, 2
+_NOTE_STYLES: dict[str, dict[str, Any]] = {
+    "loss": {"fg": "red", "bold": True},
+    "warning": {"fg": "yellow"},
+    "info": {"dim": True},
+}
+
+
+class Screen:
+    """Collects lines that fit a width."""
+
+    def __init__(self, view: View) -> None:
+        self.width, self.colour = max(view.width, 40), view.colour
+        self._lines: list[str] = []
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines).strip("\n") + "\n"
+
+    def line(self, text: str, **style: Any) -> None:
+        """Add one line as it is."""
+        self._lines.append(click.style(text.rstrip(), **style) if self.colour and style else text.rstrip())
+
+    def gap(self) -> None:
+        """Add a blank line, unless there is one."""
+        if self._lines and self._lines[-1]:
+            self.line("")
+
+    def paragraph(self, text: str, lead: str = "", **style: Any) -> None:
+        """Add wrapped text, hanging behind `lead`."""
+        room = self.width - len(lead)
+        room = room if cell_len(text) <= len(text) else room // 2  # wide characters take two cells
+        for number, line in enumerate(textwrap.wrap(text, room, break_on_hyphens=False)):
+            self.line((" " * len(lead) if number else lead) + line, **style)
+
+    def pairs(self, pairs: list[tuple[str, str]]) -> None:
+        """Add texts behind their aligned headings."""
+        width = min(max((len(heading) for heading, _ in pairs), default=0), self.width // 2)
+        for heading, text in pairs:
+            self.paragraph(text, _shorten(heading, width) + " " * _GAP)
+
+    def notes(self, notes: list[Note]) -> None:
+        """Add a paragraph for each note."""
+        self.gap()
+        for note in notes:
+            self.paragraph(note_text(note), **_NOTE_STYLES[note.level])
+
+    def table(self, table: Table) -> None:
+        """Add a table. One that is too wide continues below, with its names repeated."""
+        self.gap()
+        self.paragraph(table.title, bold=True)
+        names = [2 * row.depth + cell_len(row.name + _marks(row)) for row in table.rows]
+        wanted = max([len(table.heading), *names])
+        for number, widths in enumerate(self._blocks(table, min(wanted, NAME_WIDTH))):
+            if number:
+                self.gap()
+            room = min(wanted, self.width - sum(widths.values()) - _GAP * len(widths))
+            heading = Row(table.heading, {column: column for column in widths})
+            self.line(_row(heading, room, widths), bold=True)
+            for row in table.rows:
+                self.line(_row(row, room, widths), **({"dim": True} if row.faint else {}))
+        for text in table.legend:
+            self.paragraph(text, dim=True)
+
+    def _blocks(self, table: Table, name_width: int) -> Iterator[dict[str, int]]:
+        widths = {}
+        for column in table.columns:
+            width = max(
+                cell_len(text) for text in (column, *(row.cells.get(column, "") for row in table.rows))
+            )
+            widths[column] = min(width, _WORD_WIDTH) if column in WORDS else width
+
+        def fits(columns: dict[str, int]) -> bool:
+            return name_width + sum(columns.values()) + _GAP * len(columns) <= self.width
+
+        for column in table.optional:
+            if not fits(widths):
+                widths.pop(column, None)
+        block: dict[str, int] = {}
+        for column, width in widths.items():
+            if block and not fits({**block, column: width}):
+                yield block
+                block = {}
+            block[column] = width
+        if table.rows:
+            yield block
+
+
+def _marks(row: Row) -> str:
+    return f" {row.marks}" if row.marks else ""
+
+
+def _shorten(text: str, width: int) -> str:
+    """Pad `text` to `width` cells, or cut out its middle: generated names differ at both ends."""
+    if cell_len(text) > width > 2:
+        tail = (width - 2) // 2
+        text = set_cell_size(text, width - 2 - tail) + ".." + set_cell_size(text[::-1], tail)[::-1]
+    return set_cell_size(text, max(width, 0))
+
+
+def _row(row: Row, room: int, widths: dict[str, int]) -> str:
+    indent = " " * min(2 * row.depth, room // 2)
+    name = _shorten(row.name, room - len(indent) - len(_marks(row))).rstrip()
+    cells = [
+        _shorten(row.cells.get(column, ""), width)
+        if column in WORDS
+        else row.cells.get(column, "").rjust(width)
+        for column, width in widths.items()
+    ]
+    return (" " * _GAP).join([_shorten(indent + name + _marks(row), room), *cells])
 
 
 def render(report: Report) -> str:
-    """Return each program's total and rows, then the notes."""
-    lines = []
-    for program in report.programs:
-        for row in [
-            {"name": "network", "duration": program.root.figures.duration},
-            *records(report, program, report.view.by),
-        ]:
-            duration = "lost" if row["duration"] is None else f"{row['duration']:,}"
-            lines.append(f"{printable(row['name']):<50}{duration:>16} {report.profile.unit}")
-    lines += [printable(f"{note.level}: {note.text}") for note in report.notes]
-    return "\n".join(lines) + "\n"
+    """Return each program's summary and tables, the notes, and the top findings."""
+    screen = Screen(report.view)
+    for number, program in enumerate(report.programs, 1):
+        screen.gap()
+        screen.paragraph(title(program), f"Program {number}: " if len(report.programs) > 1 else "", bold=True)
+        screen.pairs(summary(program))
+        if report.view.only and len(layers := report.layers(program)) == 1:
+            screen.gap()
+            screen.pairs(layer_facts(layers[0].scope))
+        for table in tables(report, program):
+            screen.table(table)
+        if program is report.programs[-1]:
+            screen.notes(report.notes)
+        _findings(screen, report, program)
+    return str(screen)
+
+
+def _findings(screen: Screen, report: Report, program: Breakdown) -> None:
+    found = report.findings(program)
+    if found:
+        screen.gap()
+        more = f" (the top {TOP_FINDINGS} of {len(found)}; other formats list all)"
+        screen.paragraph("Findings" + (more if len(found) > TOP_FINDINGS else ""), bold=True)
+    for number, finding in enumerate(found[:TOP_FINDINGS], 1):
+        words = advice(program, finding)
+        screen.paragraph(f"{words.title}: {words.stake}", f"{number}. ", fg="cyan")
+        for name, evidence in words.evidence:
+            screen.paragraph(f"{name} {evidence}", "   - ")
+        screen.paragraph(words.others, "   - ")
+        screen.paragraph(words.next_step, "   Next: ")

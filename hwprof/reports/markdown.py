@@ -1,0 +1,65 @@
+"""The report for a pull request, in GitHub's Markdown."""
+
+import re
+
+from hwprof.model import Note
+from hwprof.reports.groupings import tables
+from hwprof.reports.report import Report
+from hwprof.reports.table import WORDS, Table
+from hwprof.reports.wording import advice, note_text, summary, title
+
+
+def code(text: str) -> str:
+    """Quote a name as a code span, in which nothing becomes markup, a link or a mention."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if text.strip("` ") != text else ""
+    return f"{fence}{pad}{text}{pad}{fence}" if text else ""
+
+
+def prose(text: str) -> str:
+    """Quote the words of a sentence that Markdown would read as more than text."""
+    plain = re.compile(r"[(+-]?(?!www\.)[^\W_]+([,.'/-][^\W_]+)*%?[),.;:']*|[=-]|--[a-z-]+", re.IGNORECASE)
+    return " ".join(word if plain.fullmatch(word) else code(word) for word in text.split(" "))
+
+
+def table_block(table: Table) -> list[str]:
+    """Return the paragraphs of a table: its title, itself and its legend."""
+
+    def line(cells: list[str]) -> str:
+        return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+    columns = table.columns
+    lines = [
+        line([prose(heading) for heading in (table.heading, *columns)]),
+        line([":--", *(":--" if column in WORDS else "--:" for column in columns)]),
+    ]
+    for row in table.rows:
+        name = "&emsp;" * row.depth + (row.name if row.faint else code(row.name))
+        cells = [(prose if column in WORDS else str)(row.cells.get(column, "")) for column in columns]
+        lines.append(line([f"{name} {row.marks}".rstrip(), *cells]))
+    heading = [f"**{prose(table.title)}**"] if table.title else []
+    return [*heading, *(["\n".join(lines)] if table.rows else []), *map(prose, table.legend)]
+
+
+def note_blocks(notes: list[Note]) -> list[str]:
+    """Return a quotation for each note."""
+    return [f"> {prose(note_text(note))}" for note in notes]
+
+
+def render(report: Report) -> str:
+    """Return the notes, then each program's summary, tables and findings."""
+    blocks = []
+    for program in report.programs:
+        blocks.append(f"### Profile: {prose(title(program))}")
+        if program is report.programs[0]:
+            blocks += note_blocks(report.notes)
+        blocks.append("\n".join(f"- **{prose(heading)}:** {text}" for heading, text in summary(program)))
+        for table in tables(report, program):
+            blocks += table_block(table)
+        for number, finding in enumerate(report.findings(program), 1):
+            words = advice(program, finding)
+            points = [f"{code(name)} {prose(evidence)}" for name, evidence in words.evidence]
+            points += filter(None, [words.others, f"Next: {prose(words.next_step)}"])
+            blocks += ["#### Findings"] if number == 1 else []
+            blocks.append("\n    - ".join([f"{number}. **{prose(words.title)}:** {words.stake}", *points]))
+    return "\n\n".join(filter(None, blocks)) + "\n"
