@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from hwprof.analysis.consistency import check
 from hwprof.analysis.merge import merge_passes
 from hwprof.capture import loading
 from hwprof.capture.command import run_command
@@ -91,7 +92,7 @@ def record(
         if recording.failure or not recording.profile:
             return recording
         profiles.append(recording.profile)
-    return Recording(merge_passes(profiles) if multipass else profiles[0])
+    return Recording(check(merge_passes(profiles)) if multipass else profiles[0])
 
 
 def _passes(job: Job, options: Options) -> list[tuple[Job, Options]]:
@@ -129,7 +130,7 @@ def _read(
     job: Job, failure: str | None, registry: Registry, target: str | None, injection: Injection | None
 ) -> Recording:
     with contextlib.suppress(LogError) if failure else contextlib.nullcontext():
-        return Recording(_profile(job.log, registry, target, injection), failure)
+        return Recording(check(_profile(job.log, registry, target, injection)), failure)
     return Recording(None, failure)
 
 

@@ -13,7 +13,7 @@ _LINE = re.compile(
 )
 _COUNT = r"[^\s%]{0,12}[^\s\d%][^\s%]{0,12}"  # `%u` is the harness's source, quoted by a compiler
 _GARBLED = re.compile(
-    rf"Runtime: (?=\S{{0,12}}\d)(?:{_COUNT} cycles|\d+(?! cycles)[^\n]{{0,2}}cycles|\d+ ?c?y?c?l?e?\Z)"
+    rf"Runtime: (?=\S{{0,12}}\d)(?:{_COUNT} cycles|\d+(?:[^\s\d]?| \d+ | [^\s\d])cycles|\d+ ?c?y?c?l?e?\Z)"
     rf"|Errors: (?:{_COUNT} out of |\d+ ?o?u?t? ?o?f?\Z)",
     re.ASCII,
 )

@@ -13,8 +13,11 @@ from hwprof.model import Log
 #: About a hundred million events of a native log.
 SIZE_LIMIT = 256 << 20
 
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_LINE_END = re.compile(r"\r+\n?")
+# ECMA-48's control sequences, window titles and links, and the character set that `tput sgr0` selects.
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")
+# A terminal adds a CR to the target's CRLF, and some firmware prints LF CR.
+_LINE_END = re.compile(r"\r{1,2}\n\r?|\n\r|\r")
+_HARMLESS_STRAY = re.compile(r"\ufffd(?<![\d\ufffd\x1f]\ufffd)\ufffd*(?![\d\ufffd])")
 _UTF16 = re.compile(r"(?:[ -~]\0){12}")
 _OUR_JSON = re.compile(r'"format"\s*:\s*"hwprof-(profile|plan|report)"')
 
@@ -34,9 +37,10 @@ def read_log(path: StrPath, *, target: str | None = None) -> Log:
 
 
 def to_log(data: bytes, name: str = "<log>", *, target: str | None = None) -> Log:
-    """Decode captured output. Stray bytes stay visible as U+FFFD, so that none joins two numbers."""
-    text = data.decode("utf-8-sig", errors="replace")
-    return Log(_LINE_END.sub("\n", _TERMINAL_CODE.sub("", text)), name, target)
+    """Decode captured output. A stray byte beside a digit may have been one, so it stays, as U+FFFD."""
+    text = data.decode("utf-8-sig", errors="replace").replace("\xa0", " ")  # as pasted from a web page
+    text = _HARMLESS_STRAY.sub("", _TERMINAL_CODE.sub("", text))
+    return Log(_LINE_END.sub("\n", text) if "\r" in text else text, name, target)
 
 
 def has_utf16(log: Log) -> bool:

@@ -10,7 +10,7 @@ import pytest
 
 from hwprof.capture.loading import load_plan
 
-DRIVER = Path(__file__).with_name("deeploy_driver.py")
+TESTS = Path(__file__).resolve().parents[1]
 
 
 @attrs.frozen
@@ -26,7 +26,7 @@ class Deeploy:
         python = os.environ.get("HWPROF_DEEPLOY_PYTHON") or pytest.skip("needs HWPROF_DEEPLOY_PYTHON")
         python = os.path.abspath(python)
         path = os.pathsep.join([os.path.dirname(python), os.environ["PATH"]])
-        return cls(python, {**os.environ, "PATH": path, "PYTHONPATH": str(DRIVER.parents[1])})
+        return cls(python, {**os.environ, "PATH": path, "PYTHONPATH": str(TESTS)})
 
     @classmethod
     def devel(cls):

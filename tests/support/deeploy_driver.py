@@ -1,6 +1,6 @@
 """A small user of Deeploy, for the interpreter that has it: the wheel ships no generator script.
 
-    python deeploy_driver.py FOLDER '{"model": "adds", "l1": 600}' '{"target": "siracusa"}'
+    python -m support.deeploy_driver FOLDER '{"model": "adds", "l1": 600}' '{"target": "siracusa"}'
 
 The first JSON object holds the keywords of `make_deployer`, and the second, if given, those of
 `hwprof.instrument`. FOLDER receives Network.c and Network.h, and hwprof-plan.json if probes were attached.
@@ -79,12 +79,12 @@ def convs():
 
 
 def _two_buffers_in(memory):
-    class DoubleBufferingTiler(Tiler):
+    class BufferingTiler(Tiler):
         def multiBufferStrategy(self, tilerModel, ctxt, pattern, path, hop, tensorName):
             buffer = ctxt.lookup(tensorName)
             return 2 if hop == memory and not isinstance(buffer, TransientBuffer) else 1
 
-    return DoubleBufferingTiler
+    return BufferingTiler
 
 
 def make_deployer(folder, model="adds", platform="pulp", l1=None, l2=64000, home="L2", double=False):
@@ -112,7 +112,7 @@ def make_deployer(folder, model="adds", platform="pulp", l1=None, l2=64000, home
     hierarchy.setDefaultMemoryLevel(home)
     deployer.Platform = MemoryPULPPlatformWrapper(deployer.Platform, hierarchy, fast)
     annotations = [AnnotateIOMemoryLevel(home), AnnotateDefaultMemoryLevel(hierarchy)]
-    tiler = _two_buffers_in({"L2": "L1", "L3": "L2"}[home]) if double else Tiler
+    tiler = _two_buffers_in({"L2": "L1", "L3": "L2"}[home] if double else None)
     deployer = TilerDeployerWrapper(MemoryDeployerWrapper(deployer, annotations), tiler)
     deployer.tiler.memoryAllocStrategy = "TetrisRandom"
     return deployer
@@ -152,8 +152,10 @@ def main(folder, settings, options=None):
 
     import hwprof
     from hwprof.model import storage
+    from support import labels
 
-    probes = hwprof.instrument(deployer.graph, **json.loads(options))
+    registry = hwprof.make_registry(labels=labels)
+    probes = hwprof.instrument(deployer.graph, registry=registry, **json.loads(options))
     probes.attach(deployer)
     generate(deployer, folder)
     Path(folder, "hwprof-plan.json").write_text(storage.plan_to_text(probes.plan))

@@ -17,7 +17,7 @@ from hwprof.compilers.onnx_loading import text
 from hwprof.errors import ModelError
 
 _OWNER = re.compile(r"(?<![A-Za-z0-9])n(\d+)_")
-_OUR_NAME = re.compile(r"\b(?:n\d+_(?:op|t\d+)|in_t\d+)\b")
+_OUR_NAME = re.compile(r"\b(?:n\d+|in)_(?:op|t)\d+\b")
 #: Enough for modes and for Einsum's equations, but not to end a comment.
 _PLAIN = re.compile(r"[\w ,.>+-]*", re.ASCII)
 
@@ -88,8 +88,9 @@ def _rename(
                 _rename(attribute.g, visible, number, names, serial)
             _check_attribute(node, attribute, names.labels[number])
         node.output[:] = [define(name, number) for name in node.output]
-        names.originals.setdefault(f"n{number}_op", text(node.name) or text(node.op_type))
-        node.name, node.doc_string = f"n{number}_op", ""
+        name = f"n{number}_op{next(serial)}"
+        names.originals[name] = text(node.name) or text(node.op_type)
+        node.name, node.doc_string = name, ""
     kept = [value for value in graph.value_info if value.name in visible]
     del graph.value_info[:]
     graph.value_info.extend(kept)

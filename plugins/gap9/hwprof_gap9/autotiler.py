@@ -18,6 +18,8 @@ _CYCLES = re.compile(r"\s*(-?\d{1,16}),", re.ASCII)
 _OPERATIONS = re.compile(r"Operations:\s*(-?\d{1,16}),", re.ASCII)
 _RATIO = re.compile(r"Operations/Cycle:\s*(-?\d{1,20}\.\d{1,12})", re.ASCII)
 _REMAINS = re.compile(r"Operations/Cycle: *-?\d|, Operations: *-?\d", re.ASCII)
+_STRAY = re.compile(r"[^ -~]")
+_LIKE_TOTAL = re.compile(r"^.{0,3}tal$|^to.{0,4}$|total", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_][\w./()+-]*", re.ASCII)
 _OPERATOR = re.compile(r"S\d+_(?!Op_)([A-Z][A-Za-z0-9]*)(?:_|$)", re.ASCII)
 
@@ -81,7 +83,7 @@ def _rows(lines: Sequence[str]) -> Iterator[_Row]:
 
 def _name(head: str) -> str:
     """Tell a name, which may hold spaces, from the padding and any prefix before it."""
-    *before, name = head[-1000:].replace("\ufffd", "").replace("\t", "  ").split(" ")
+    *before, name = _STRAY.sub("", head[-1000:].replace("\t", "  ")).split(" ")
     name, prefixed = re.subn(r"^.*[\]:>|]", "", name)
     for word in () if prefixed else reversed(before):
         if not _WORD.fullmatch(word) or len(word) + 1 + len(name) > _NAME_COLUMNS:
@@ -108,10 +110,7 @@ def _row(line: int, name: str, text: str) -> _Row:
 
 def _tables(rows: Sequence[_Row]) -> Iterator[tuple[list[_Row], _Row | None]]:
     """A table ends with its Total or, if it has none, where its first name comes again."""
-    ends = [position + 1 for position, row in enumerate(rows) if row.name == "Total"]
-    for start, stop in itertools.pairwise(dict.fromkeys([0, *ends, len(rows)])):
-        body = list(rows[start:stop])
-        total = body.pop() if body[-1].name == "Total" else None
+    for body, total in _up_to_totals(rows):
         if not (total and _adds_up([row.cycles for row in body], total.cycles)):
             first = next((row.name for row in body if row.name), "")
             starts = [position for position, row in enumerate(body) if row.name == first][1:]
@@ -119,6 +118,22 @@ def _tables(rows: Sequence[_Row]) -> Iterator[tuple[list[_Row], _Row | None]]:
                 yield body[one:other], None
             body = body[max(starts, default=0) :]
         yield body, total
+
+
+def _up_to_totals(rows: Sequence[_Row]) -> Iterator[tuple[list[_Row], _Row | None]]:
+    body: list[_Row] = []
+    cycles = 0
+    for row in rows:
+        # A Total that is reworded or garbled must not count as a layer.
+        is_sum = bool(body) and row.cycles in (cycles, cycles % _WRAP)
+        if row.name == "Total" or (is_sum and _LIKE_TOTAL.search(row.name or "")):
+            yield body, row
+            body, cycles = [], 0
+        else:
+            body.append(row)
+            cycles += row.cycles or 0
+    if body:
+        yield body, None
 
 
 def _adds_up(parts: Sequence[int | None], total: int | None) -> bool:

@@ -11,7 +11,7 @@ from hwprof_pulp.logs.records import Block, Loss, Node, Record, Tile, Took
 
 # What the test harness prints before and after the network, and a fork before it prints its blocks again.
 _OPENING, _CLOSING, _REPLAY = "Input copied", "Output:", "[perf] records="
-_BANNER = re.compile(r"Input copied(?!\")|Output:\W*$|\[perf\] records=", re.MULTILINE)
+_BANNER = re.compile(r"Input copied(?!\")|Output:[^\w\n]*$|\[perf\] records=", re.MULTILINE)
 
 
 @attrs.define
@@ -90,12 +90,13 @@ def _events(log: Log, records: Sequence[Record]) -> Iterator[tuple[int, Record |
         while line < len(starts) and starts[line] <= match.start():
             line += 1
         marks.append((match.start(), line, _CLOSING if match[0].startswith(_CLOSING) else match[0]))
-    marks.sort(key=lambda mark: mark[0])
+    # If a line end is lost, the first record shares the opening's line.
+    marks.sort(key=lambda mark: (mark[1], mark[2] != _OPENING, mark[0]))
     done = 0
     for position, line, event in marks:
         yield from zip(itertools.repeat(line), harness_results(log, done, position))
         yield line, event
-        done = position
+        done = max(done, position)
     yield from zip(itertools.repeat(line), harness_results(log, done))
 
 

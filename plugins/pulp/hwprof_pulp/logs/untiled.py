@@ -8,11 +8,20 @@ from hwprof_pulp.logs.records import Loss, Record, Took
 
 MARK = "took "
 
-_COUNT = re.compile(r"(?:^| )took (\d{1,10}) cycles(?!\w)(?! *[a-z(])", re.ASCII)
-# A count with a stray byte in it, or one that the end of a line cut off from its unit.
-_GARBLED = re.compile(
-    r"(?:^| )took (?:[^%\s]{0,12}[\d\ufffd][^%\s]{0,12} ?cycles *$|\d{1,10}(?! *\w\w).{0,8}$)"
+
+def _nearly(text: str) -> str:
+    """Return a pattern for `text` with one character changed, lost or added."""
+    return "(?:" + "|".join(f"{text[:at]}.?{text[at]}?{text[at + 1 :]}" for at in range(len(text))) + ")"
+
+
+# More words after the unit make it some other sentence, unless they are the next node's.
+_WHOLE = r" took (\d{1,10}) cycles(?:(?! *[a-z(])|(?= ?\w* took ))"
+_GARBLED = (
+    r" took (?![^c]{0,12}%)(?=.{0,12}[\d\ufffd]).{1,13} cycles\W*$",
+    rf"{_nearly(' took ')}\d{{1,10}} cycles\W*$",
+    rf" took \d{{1,10}}(?:{_nearly(' cycles')}| ?c?y?c?l?)\W*$",
 )
+_LINE = re.compile("|".join((_WHOLE, *_GARBLED)), re.ASCII)
 _NAME = re.compile(r"[\w\ufffd]*", re.ASCII)
 
 
@@ -20,17 +29,17 @@ def scan(lines: Sequence[str]) -> Iterator[Record]:
     """Yield each node's time, leaving out sentences that merely end in the same words."""
     found: list[tuple[str, Took]] = []
     for number, text in enumerate(lines, 1):
-        if MARK not in text or " ops]" in text or "][Tile" in text:
+        if ("took" not in text and "cycles" not in text) or " ops]" in text or "_L2]" in text or "_L3]" in text:
             continue
-        count = _COUNT.search(text)
-        if match := count or _GARBLED.search(text):
-            head = text[: match.start()]
+        text = f" {text}"  # an empty name may have been trimmed away
+        done = 0
+        for match in _LINE.finditer(text):
+            head, done = text[done : match.start()], match.end()
             lead = _NAME.sub("", head[::-1], count=1)[::-1]
             name = head[len(lead) :].replace("\ufffd", "")
             word = "".join(lead.split()[-1:])
-            found.append(
-                (word if word.isalpha() else "", Took(number, name, int(count[1]) if count else None))
-            )
+            took = Took(number, name, int(match[1]) if match[1] else None)
+            found.append((word if word.isalpha() else "", took))
 
     # A word before the name is a prefix if most lines have it, and otherwise the start of a sentence.
     words = Counter(word for word, _ in found)
