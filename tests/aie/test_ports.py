@@ -38,6 +38,11 @@ def test_refusals(tmp_path, options, message):
         write(tmp_path, build=vitis_build(tmp_path / "Work"), **options)
 
 
+def test_a_gmio_goes_to_xrt_by_its_path_in_the_graph(tmp_path):
+    plan = write(tmp_path, build=vitis_build(tmp_path / "Work"), latency="ddr:prod_out1", throughput="ddr:8")
+    assert [scope.details["ports"] for scope in plan.scopes] == [["lenet.ddr", "prod_out1"], ["lenet.ddr"]]
+
+
 def test_ports_need_metadata(tmp_path):
     with pytest.raises(OptionError, match="Work folder"):
         write(tmp_path, build=mlir_build(tmp_path), latency="a:b")

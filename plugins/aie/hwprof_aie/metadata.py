@@ -15,12 +15,13 @@ FILE_NAME = "aie_control_config.json"
 
 @attrs.frozen
 class StreamPort:
-    """A PLIO or GMIO port. XRT accepts either name."""
+    """A PLIO or GMIO port."""
 
     name: str
     logical_name: str
     column: int
     is_output: bool
+    is_gmio: bool
 
 
 @attrs.frozen(kw_only=True)
@@ -66,8 +67,8 @@ def _metadata(data: dict[str, Any], path: Path) -> Metadata:
     )
     # A section with no entries may be missing, or written as an empty string.
     placements = (data.get("TileMapping") or {}).get("AIEKernelToTileMapping") or ()
-    ports = [(port, _small(port["slaveOrMaster"])) for port in (data.get("PLIOs") or {}).values()]
-    ports += [(port, _small(port["type"])) for port in (data.get("GMIOs") or {}).values()]
+    ports = [(port, _small(port["slaveOrMaster"]), False) for port in (data.get("PLIOs") or {}).values()]
+    ports += [(port, _small(port["type"]), True) for port in (data.get("GMIOs") or {}).values()]
     clock_hz = round(float((data.get("DeviceData") or {}).get("AIEFrequency", 0)) * 1e6)
     if not 0 <= clock_hz < 10**10:
         raise ValueError("AIEFrequency is no frequency in MHz")
@@ -82,8 +83,10 @@ def _metadata(data: dict[str, Any], path: Path) -> Metadata:
             for place in placements
         ),
         ports=tuple(
-            StreamPort(str(port["name"]), str(port["logical_name"]), _small(port["shim_column"]), way == 1)
-            for port, way in ports
+            StreamPort(
+                str(port["name"]), str(port["logical_name"]), _small(port["shim_column"]), way == 1, gmio
+            )
+            for port, way, gmio in ports
             if way in (0, 1)  # other types of GMIO serve the programmable logic
         ),
     )

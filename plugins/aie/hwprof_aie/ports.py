@@ -26,7 +26,7 @@ def latency(design: Design, text: str) -> tuple[str, dict[str, Any]]:
         raise OptionError(f"latency {text!r} runs from an output to an input; swap the ports")
     return f"{names[0]} to {names[1]}", {
         "location": f"latency, {names[0]} to {names[1]}",
-        "ports": names,
+        "ports": [_for_xrt(first, names[0]), _for_xrt(second, names[1])],
         "shim_counters": [first.column, second.column],
     }
 
@@ -41,7 +41,7 @@ def throughput(design: Design, text: str) -> tuple[str, dict[str, Any]]:
         raise OptionError(f"throughput {text!r}: the size must be a positive multiple of 4, below 4 GiB")
     return name, {
         "location": f"{int(size)} bytes through {name}",
-        "ports": [name],
+        "ports": [_for_xrt(port, name)],
         "shim_counters": [port.column] * SHIM_COUNTERS,
         "bytes_out" if port.is_output else "bytes_in": int(size),
     }
@@ -63,6 +63,11 @@ def split_ports(scopes: Sequence[Scope]) -> list[list[Scope]]:
 def _fits(scopes: list[Scope]) -> bool:
     used = Counter(column for scope in scopes for column in scope.details["shim_counters"])
     return max(used.values()) <= SHIM_COUNTERS
+
+
+def _for_xrt(port: StreamPort, name: str) -> str:
+    """XRT finds a PLIO by either of its names, but a GMIO only by its path in the graph."""
+    return port.name if port.is_gmio else name
 
 
 def _port(design: Design, name: str) -> StreamPort:
