@@ -1,11 +1,11 @@
 from types import SimpleNamespace
 
 import pytest
-from support.foreign_logs import LOGS, durations, notes, read
 
 import hwprof
 from hwprof import LogError
 from hwprof.capture.loading import load_plan
+from support.foreign_logs import LOGS, durations, notes, read
 
 
 def load_with(tmp_path, text, parse_log):

@@ -7,11 +7,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support.foreign_logs import LOGS, durations, everything, notes, read
 
 import hwprof
 from hwprof import LogError
 from hwprof.capture import reading
+from support.foreign_logs import LOGS, durations, everything, notes, read
 
 NATIVE = sorted((Path(__file__).parents[1] / "fixtures" / "gvsoc").glob("*.log"))
 ALL = {**{name: text.encode() for name, text in LOGS.items()}, **{p.name: p.read_bytes() for p in NATIVE}}

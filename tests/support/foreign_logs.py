@@ -117,7 +117,9 @@ ROWS = (("S1_Conv2d_8x1x3x3", 41234, 72000), ("IO Wait", 517, 0), ("S2_SoftMax",
 #: One whole log of each format.
 LOGS = {
     "tiling": harness(CONV + DENSE, 130000),
-    "old tiling": harness(old_tiles("conv", (31, 457, 12), (23, 401, 15)) + old_tiles("add", (5, 67, 8)), 1100),
+    "old tiling": harness(
+        old_tiles("conv", (31, 457, 12), (23, 401, 15)) + old_tiles("add", (5, 67, 8)), 1100
+    ),
     "untiled": harness("conv took 12345 cycles \n took 67 cycles \npool took 890 cycles \n", 29000),
     "microbenchmark": harness(block("conv", 2345) + block("add", 1234), 1500),
     "mixed": harness(CONV + block("conv", 99000) + tiles("add", (5, 67, 8)) + block("add", 1234), 1500),

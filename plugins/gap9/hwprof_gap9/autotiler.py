@@ -13,7 +13,7 @@ _WRAP = 1 << 32
 _NAME_COLUMNS = 45
 _LISTED_LOSSES = 10
 
-_ROW = re.compile(r": Cycles:")
+_ROW = re.compile(r": Cycles:(?! *%)")  # `%` is the application's source, quoted by a compiler
 _CYCLES = re.compile(r"\s*(-?\d{1,16}),", re.ASCII)
 _OPERATIONS = re.compile(r"Operations:\s*(-?\d{1,16}),", re.ASCII)
 _RATIO = re.compile(r"Operations/Cycle:\s*(-?\d{1,20}\.\d{1,12})", re.ASCII)

@@ -1,7 +1,7 @@
 import pytest
-from support.foreign_logs import ROWS, durations, notes, read, table
 
 import hwprof
+from support.foreign_logs import ROWS, durations, notes, read, table
 
 LAYERS = {name: cycles for name, cycles, _ in ROWS}
 TABLE = table(*ROWS)
@@ -24,7 +24,9 @@ def test_negative_counts_have_passed_two_to_the_31_and_the_total_can_wrap():
 
 
 def test_rows_that_were_wrapped_in_a_quotation():
-    wrapped = "".join(f"> {line.strip()}\n" for line in TABLE.replace(", Operations:", ",\nOperations:").split("\n"))
+    wrapped = "".join(
+        f"> {line.strip()}\n" for line in TABLE.replace(", Operations:", ",\nOperations:").split("\n")
+    )
     profile = read(wrapped)
     assert (durations(profile), profile.complete) == (LAYERS, True)
 

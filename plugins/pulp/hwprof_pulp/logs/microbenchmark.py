@@ -120,12 +120,13 @@ def unreal(blocks: Sequence[Block]) -> dict[str, str]:
         ]
         return bool(values) and not any(values)
 
-    def equal(*counters: str) -> bool:
+    def equal(*counters: str, slack: int = 0) -> bool:
         rows = [
             [block.values[c] for c in counters] for block in blocks if block.values.keys() >= set(counters)
         ]
-        # A handful of events can agree by chance.
-        return all(len(set(row)) == 1 for row in rows) and sum(row[0] for row in rows) >= 20
+        gaps = [max(row) - min(row) for row in rows]
+        enough = sum(row[0] for row in rows) >= 20  # a handful of events can agree by chance
+        return enough and max(gaps) <= slack and 2 * gaps.count(0) > len(gaps)
 
     if equal("instructions", "loads", "stores", "branches"):
         reason = "every event has the same value, as on silicon, where a core has one counter for all"
@@ -134,6 +135,6 @@ def unreal(blocks: Sequence[Block]) -> dict[str, str]:
     for group in (("jump_stalls",), _MEMORY):
         if zero(*group):
             reasons |= dict.fromkeys(group, "it is 0 in every layer, as on GVSoC, which does not model it")
-    if equal("branches", "taken_branches"):
-        reasons["taken_branches"] = "it equals the branches in every layer, so both rows show one event"
+    if equal("branches", "taken_branches", slack=1):  # the two rows are not read in the same cycle
+        reasons["taken_branches"] = "it is within 1 of the branches in every layer, so both show one event"
     return reasons

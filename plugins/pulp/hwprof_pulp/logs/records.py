@@ -2,6 +2,9 @@
 
 import attrs
 
+#: What the test harness prints before the network.
+OPENING = "Input copied"
+
 
 @attrs.frozen
 class Loss:
@@ -51,6 +54,8 @@ class Took:
     line: int
     name: str
     cycles: int | None
+    #: Words come before its name, so it is probably the application's own print.
+    in_sentence: bool = False
 
 
 Record = Loss | Tile | Block | Took

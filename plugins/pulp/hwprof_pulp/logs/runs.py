@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from hwprof import HarnessResult, Log, harness_results
-from hwprof_pulp.logs.records import Block, Loss, Node, Record, Tile, Took
+from hwprof_pulp.logs.records import OPENING, Block, Loss, Node, Record, Tile, Took
 
-# What the test harness prints before and after the network, and a fork before it prints its blocks again.
-_OPENING, _CLOSING, _REPLAY = "Input copied", "Output:", "[perf] records="
-_BANNER = re.compile(r"Input copied(?!\")|Output:[^\w\n]*$|\[perf\] records=", re.MULTILINE)
+# What the test harness prints after the network, and a fork before it prints its blocks again.
+_CLOSING, _REPLAY = "Output:", "[perf] records="
+_BANNER = re.compile(rf"{OPENING}(?!\")|Output:[^\w\n]*$|\[perf\] records=", re.MULTILINE)
 
 
 @attrs.define
@@ -42,22 +42,27 @@ class _Session:
 
 def split_runs(log: Log, records: Sequence[Record]) -> list[Inference]:
     """Return the runs in order. Deeploy's names are unique, so one that comes again starts a run."""
+    ignored = {record.line for record in records if _is_sentence(record)}
+    records = [record for record in records if not _is_sentence(record)]
     sessions = _sessions(log, sorted(records, key=lambda record: record.line))
     framed = any(session.opened for session in sessions)
     detailed = any(isinstance(record, Tile | Block) for record in records)
     runs: list[Inference] = []
-    ignored: list[int] = []
     for session in sessions:
         outside = (framed or detailed) and not session.opened and session.result is None
         if outside or any(isinstance(record, Tile | Block) for record in session.records):
             lines = {record.line for record in session.records if isinstance(record, Took)}
             session.records = [record for record in session.records if record.line not in lines]
-            ignored += sorted(lines)
+            ignored |= lines
         if session.records or (session.result and session.result.runtime is not None):
             runs += _inferences(session)
     if runs:
-        runs[0].ignored = ignored
+        runs[0].ignored = sorted(ignored)
     return runs
+
+
+def _is_sentence(record: Record) -> bool:
+    return isinstance(record, Took) and record.in_sentence
 
 
 def _sessions(log: Log, records: Sequence[Record]) -> list[_Session]:
@@ -72,7 +77,7 @@ def _sessions(log: Log, records: Sequence[Record]) -> list[_Session]:
         elif not isinstance(event, str):
             session.records.append(event)
             session.closed, session.last_line = False, line
-        elif event == _OPENING:
+        elif event == OPENING:
             sessions.append(_Session(opened=True))
         elif event == _REPLAY:
             session.replay_line = line
@@ -91,7 +96,7 @@ def _events(log: Log, records: Sequence[Record]) -> Iterator[tuple[int, Record |
             line += 1
         marks.append((match.start(), line, _CLOSING if match[0].startswith(_CLOSING) else match[0]))
     # If a line end is lost, the first record shares the opening's line.
-    marks.sort(key=lambda mark: (mark[1], mark[2] != _OPENING, mark[0]))
+    marks.sort(key=lambda mark: (mark[1], mark[2] != OPENING, mark[0]))
     done = 0
     for position, line, event in marks:
         yield from zip(itertools.repeat(line), harness_results(log, done, position))

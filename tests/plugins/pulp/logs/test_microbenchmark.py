@@ -1,4 +1,5 @@
 import pytest
+
 from support.foreign_logs import CONV, LOGS, block, durations, harness, notes, read
 
 LOG = LOGS["microbenchmark"]
@@ -40,7 +41,11 @@ def test_zeros_of_unmodelled_counters_are_absent():
 
 def test_a_zero_is_real_where_the_memory_events_count():
     counters = read(block("a", 900, external=4)).layers[0].counters
-    assert (counters["external_loads"], counters["external_load_cycles"], counters["contention"]) == (4, 60, 0)
+    assert (counters["external_loads"], counters["external_load_cycles"], counters["contention"]) == (
+        4,
+        60,
+        0,
+    )
 
 
 def test_one_counter_shown_for_every_event_is_not_believed():

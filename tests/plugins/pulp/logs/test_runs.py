@@ -1,7 +1,7 @@
 import pytest
-from support.foreign_logs import CONV, DENSE, LOGS, durations, harness, notes, read, tiles
 
 from hwprof import LogError
+from support.foreign_logs import CONV, DENSE, LOGS, durations, harness, notes, read, tiles
 
 
 def test_a_log_with_only_runtime_is_a_profile():

@@ -1,7 +1,7 @@
 import pytest
-from support.foreign_logs import CONV, DENSE, LOGS, durations, harness, notes, old_tiles, read, tiles
 
 from hwprof import Kind, LogError
+from support.foreign_logs import CONV, DENSE, LOGS, durations, harness, notes, old_tiles, read, tiles
 
 
 def without(text, *pieces):
@@ -43,7 +43,9 @@ def test_a_total_that_wrapped_is_the_sum_of_its_parts():
 
 
 def test_old_l3_tiles_get_their_kernel_from_the_l2_tiles():
-    text = old_tiles("fc", (1, 20, 3), (2, 30, 4)) + old_tiles("fc", (100, None, 7), (200, None, 8), level="L3")
+    text = old_tiles("fc", (1, 20, 3), (2, 30, 4)) + old_tiles(
+        "fc", (100, None, 7), (200, None, 8), level="L3"
+    )
     profile = read(harness(text, 400))
     (outer,) = spans(profile, Kind.TILE, "L3")
     assert durations(profile) == {"fc": 375}

@@ -1,4 +1,5 @@
 import pytest
+
 from support.foreign_logs import CONV, LOGS, durations, harness, notes, read
 
 LOG = LOGS["untiled"]
@@ -32,8 +33,20 @@ def test_among_tiles_such_a_line_is_left_out_and_mentioned():
     assert "run.log:3: 1 line(s)" in notes(profile, "info")
 
 
-@pytest.mark.parametrize("damaged", ["12\ufffd45 cycles", "\ufffd2345 cycles", "123", "12 45 cycles", "12345 cyles"])
+@pytest.mark.parametrize(
+    "damaged", ["12\ufffd45 cycles", "\ufffd2345 cycles", "123", "12 45 cycles", "12345 cyles"]
+)
 def test_a_damaged_count_is_lost(damaged):
     profile = read(LOG.replace("12345 cycles ", damaged))
     assert durations(profile) == {**LAYERS, "conv": None}
     assert "run.log:3: the time of 'conv'" in notes(profile, "loss")
+
+
+def test_a_name_that_a_stray_blank_splits_is_mentioned():
+    profile = read(LOG.replace("pool", "po l"))
+    assert "pool" not in durations(profile)
+    assert "run.log:5: 1 line(s)" in notes(profile, "info")
+
+
+def test_a_lost_line_end_after_the_harness_banner():
+    assert durations(read(LOG.replace("copied\n", "copied"))) == LAYERS
