@@ -13,7 +13,7 @@ from hwprof.errors import LogError
 from hwprof.files import StrPath
 from hwprof.model import Graph, Options, Plan, Profile
 from hwprof.probes.options import resolve
-from hwprof.probes.planner import PLAN_FILE, Build, Planner  # noqa: F401
+from hwprof.probes.planner import Build, Planner
 from hwprof.registry import Registry, Target
 
 

@@ -75,7 +75,7 @@ def record(
     if multipass and not checked.counters:
         raise OptionError("--multipass runs the command once for each event; name some with --counters")
 
-    profiles = []
+    profiles: list[Profile] = []
     for this, selection in _passes(job, checked) if multipass else [(job, checked)]:
         if multipass and not job.quiet:
             logger().info(f"pass {len(profiles) + 1} of {len(checked.counters)}: {selection.counters[0]}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hwprof.api import PLAN_FILE, instrument
+from hwprof.api import instrument
 from hwprof.cli.dimensions import dimension_flag
 from hwprof.cli.flags import probe_flags, target_flag
 from hwprof.compilers import emx
@@ -14,6 +14,7 @@ from hwprof.compilers.onnx_loading import load_model
 from hwprof.errors import OptionError
 from hwprof.files import write_atomically
 from hwprof.model import storage
+from hwprof.probes.planner import PLAN_FILE
 from hwprof.registry import Registry
 
 

@@ -48,7 +48,7 @@ def test_hostile_names_reach_the_report_intact(cli, tmp_path):
     assert "100% %s %n" in result.stdout
     assert [layer.name for layer in hwprof.load(tmp_path / "p.json").layers] == HOSTILE_NAMES
     report = json.loads(cli("report", tmp_path / "p.json", "--format", "json").stdout)
-    assert [layer["name"] for layer in report["layers"]] == HOSTILE_NAMES
+    assert [layer["name"] for layer in report["report"]["programs"][0]["layers"]] == HOSTILE_NAMES
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from support.recorder import WARNINGS, Chip, compiler, instrument, measured, tiled_build, tiled_program
 
 import hwprof
+from support.recorder import WARNINGS, Chip, compiler, instrument, measured, tiled_build, tiled_program
 
 MODES = {
     "trace": {},

@@ -1,10 +1,10 @@
 """Regions that people mark by hand."""
 
 import pytest
-from support.recorder import Chip, instrument, marked_program
 
 from hwprof import Kind, OptionError
 from hwprof.probes.recorder import identifiers
+from support.recorder import Chip, instrument, marked_program
 
 
 def region(name, inside):

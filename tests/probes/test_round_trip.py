@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.recorder import CORES, LINE_CYCLES, Chip, measured, tiled_program
 
 from hwprof import Kind
+from support.recorder import CORES, LINE_CYCLES, Chip, measured, tiled_program
 
 COUNTED = {"scopes": "all", "counters": "all"}
 SETUPS = {

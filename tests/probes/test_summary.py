@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import pytest
+
 from support.recorder import Chip, marked_program, tiled_program
 
 

@@ -71,7 +71,11 @@ def hold_lost_places(spans: Spans, scopes: Sequence[Scope], runs: Sequence[RawRu
     ):
         run, scope = runs[key // len(scopes)], scopes[key % len(scopes)]
         cores = run.cores if scope.kind is Kind.KERNEL else 1
-        if not scope.manual and (cores is None or count < expected[scope.id] * cores * run.facts.inferences):
+        if scope.manual:  # no number is expected, but a core's sum is only of use beside the other cores'
+            lost = scope.kind is Kind.KERNEL
+        else:
+            lost = cores is None or count < expected[scope.id] * cores * run.facts.inferences
+        if lost:
             short.append(first)
     blank = np.full(len(short), ABSENT, np.int64)
     cells = {name: spans.column(name)[short] for name in ("scope", "parent", "run")} | {"count": blank * 0}

@@ -45,6 +45,8 @@ def decode_trace(log: Log, lines: Lines, raw_runs: Sequence[RawRun], plan: Plan)
         )
     whole[strays] = False
     spans = hold_lost_places(spans, plan.scopes, raw_runs, whole)
+    if any(scope.kind is Kind.REGION for scope in plan.scopes) and not all(run.complete for run in runs):
+        notes.append(Note(f"{log.name}: a region's total leaves out any executions on the lost lines"))
 
     printed = np.flatnonzero(timeline.printed)
     pauses = np.bincount(events.run[printed], minlength=len(runs)).tolist()

@@ -5,7 +5,9 @@ import attrs
 from hwprof import Counter
 
 ONE_COUNTER = 1
-REASONS = {ONE_COUNTER: "this chip has one event counter per core; measure one event a run with --passes"}
+REASONS = {
+    ONE_COUNTER: "this chip has one event counter per core; `hwprof record --multipass` measures each in turn"
+}
 
 
 @attrs.frozen

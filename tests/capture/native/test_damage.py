@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.recorder import decode, measured, tiled_program
 
 from hwprof import LogError
 from hwprof.capture.loading import load_plan
+from support.recorder import decode, measured, tiled_program
 
 SETUPS = {
     "tiles": {"tiles": 60},
