@@ -30,7 +30,8 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
 
     by_reason: dict[str, list[str]] = {}
     for counter, reason in profile.absent.items():
-        by_reason.setdefault(reason, []).append(counter)
+        if not any(counter in note.text and reason in note.text for note in profile.notes):
+            by_reason.setdefault(reason, []).append(counter)
     for reason, counters in by_reason.items():
         where = " on some spans" if set(counters) & set(profile.counters) else ""
         notes.append(Note(f"no value{where} for {', '.join(counters)}: {reason}", "info"))

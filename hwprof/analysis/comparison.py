@@ -11,6 +11,7 @@ from hwprof.analysis.caveats import caveats, wrong_outputs
 from hwprof.analysis.figures import Figures
 from hwprof.analysis.matching import match_layers
 from hwprof.analysis.selection import split_programs
+from hwprof.analysis.tree import ROOT
 from hwprof.errors import LogError
 from hwprof.model import Note, Profile, Scope
 
@@ -96,7 +97,7 @@ class Comparison:
         judged += [change for change in self.layers if change.new and (change.new.duration or 0) >= floor]
         objections = []
         for side, program in zip(SIDES, (self.old, self.new), strict=True):
-            if not program.profile.complete or (program.profile.spans.duration < 0).any():
+            if _has_gaps(program):
                 objections.append(f"the {side} profile is incomplete")
             if wrong := wrong_outputs(program.profile):
                 objections.append(f"in the {side} profile, {wrong}")
@@ -130,6 +131,13 @@ def _only_program(profile: Profile, side: str) -> Breakdown:
             "save one of them with `hwprof report --run N --save FILE`"
         )
     return Breakdown(programs[0])
+
+
+def _has_gaps(program: Breakdown) -> bool:
+    lost = program.profile.spans.duration < 0
+    if not program.tree.has_network:
+        lost &= program.tree.node != ROOT
+    return not program.profile.complete or bool(lost.any())
 
 
 def _sum(program: Breakdown, layers: Sequence[Entry]) -> Figures | None:

@@ -16,6 +16,8 @@ LOW_COVERAGE = 0.8
 HARNESS_CYCLES = 20_000
 #: The application's timer and the recorder's clock do not pause in the same cycle.
 CLOCK_TOLERANCE = 0.02
+#: Nor are the clock and an event counter read in the same cycle; this is the most between them.
+READ_SKEW_CYCLES = 200
 
 Mask = npt.NDArray[np.bool_]
 
@@ -146,7 +148,7 @@ def _overfull(figures: _Figures) -> str | None:
     if not len(rows):
         return None
     row = int(rows[0])
-    others = f", and likewise {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    others = _likewise(rows)
     place = _place(figures.profile, int(spans.scope[row]))
     return (
         f"{place} took {spans.duration[row]:,}, but what ran inside it took {figures.inside[row]:,}{others}"
@@ -175,6 +177,24 @@ def _still_counters(figures: _Figures) -> str | None:
     return f"{' and '.join(still)} stayed 0 while time passed, so 0 is no measurement" if still else None
 
 
+def _overactive(figures: _Figures) -> str | None:
+    profile, spans = figures.profile, figures.spans
+    active = spans.column("active_cycles")
+    most = spans.duration * (1 + CLOCK_TOLERANCE) + READ_SKEW_CYCLES * spans.count
+    rows = np.flatnonzero((spans.duration >= 0) & (active > most))
+    if profile.unit != "cycles" or not len(rows):
+        return None
+    row = int(rows[0])
+    return (
+        f"{_place(profile, int(spans.scope[row]))} was active for {active[row]:,} of {spans.duration[row]:,} "
+        f"cycles{_likewise(rows)}; the clock was stopped or reset, or the counter counts something else"
+    )
+
+
+def _likewise(rows: Column) -> str:
+    return f", and likewise {len(rows) - 1:,} more" if len(rows) > 1 else ""
+
+
 def _place(profile: Profile, position: int) -> str:
     """Name a scope, and the layer that it lies in."""
     scope = owner = profile.scopes[position]
@@ -193,4 +213,5 @@ _CHECKS: dict[str, Callable[[_Figures], str | None]] = {
     "parts exceed their whole": _overfull,
     "the tiles differ from the plan": _tile_count,
     "a counter is not counting": _still_counters,
+    "active cycles exceed elapsed cycles": _overactive,
 }

@@ -6,6 +6,7 @@ import attrs
 
 from hwprof.analysis.breakdown import Breakdown, Entry
 from hwprof.analysis.rules import RULES, Problem, Symptom
+from hwprof.analysis.survey import Survey
 from hwprof.model import Kind, Scope
 
 #: A problem is reported if this much of the time that was looked at is at stake.
@@ -16,8 +17,12 @@ WORTH_REPORTING = 0.01
 class Finding:
     """One problem, and the layers that have it, worst first. The stakes of findings can overlap."""
 
-    problem: Problem
     cases: tuple[tuple[Scope, Symptom], ...]
+
+    @property
+    def problem(self) -> Problem:
+        """The problem, with the advice that fits its worst layer."""
+        return self.cases[0][1].problem
 
     @property
     def stake(self) -> int:
@@ -29,16 +34,14 @@ def findings(program: Breakdown, layers: Sequence[Entry]) -> list[Finding]:
     """Apply every rule to `layers`, or to the whole program if it has none."""
     subjects = program.outermost([layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers)
     subjects = subjects if program.layers else [program.root]
+    survey = Survey(program)
     cases: dict[Problem, list[tuple[Scope, Symptom]]] = {}
     for layer in subjects:
         if layer.figures.duration:
             for rule in RULES:
-                for symptom in rule(program, layer):
+                for symptom in rule(survey, layer):
                     cases.setdefault(symptom.problem, []).append((layer.scope, symptom))
-    found = [
-        Finding(problem, tuple(sorted(each, key=lambda case: -case[1].stake)))
-        for problem, each in cases.items()
-    ]
+    found = [Finding(tuple(sorted(each, key=lambda case: -case[1].stake))) for each in cases.values()]
     floor = WORTH_REPORTING * sum(layer.figures.duration or 0 for layer in subjects)
     return sorted(
         (finding for finding in found if finding.stake >= floor), key=lambda finding: -finding.stake

@@ -4,21 +4,24 @@ import statistics
 from collections.abc import Callable, Iterator
 
 import attrs
+import numpy as np
 
-from hwprof.analysis.breakdown import Breakdown, Entry
+from hwprof.analysis.breakdown import Entry
 from hwprof.analysis.sums import ratio
+from hwprof.analysis.survey import Survey, kernel_rate
 from hwprof.model import Kind
 
 #: A layer waits if this much of its time goes to one level's transfers.
 WAITING_SHARE = 0.2
 #: Starting and awaiting a tile's transfers costs a few hundred cycles, however little they move.
-SMALL_TILE_CYCLES, MANY_TILES = 1000, 8
+SMALL_TILE_CYCLES, SMALL_TILE_OVERHEAD, MANY_TILES = 1000, 1 / 3, 8
+#: The last tile "hardly waits" if it waits for less than this much of what it should.
+HARDLY = 0.25
 UNEVEN_BALANCE = 0.85
 #: A core idles if it is active for less than this much of the busiest core's cycles.
-IDLE_CORE = 0.8
+IDLE_CORE = 0.85
+NAMED_CORES = 8
 STALL_SHARE = 0.1
-#: Similar layers have one operator, and differ by at most this factor in operations and in operations a byte.
-SIMILAR_FACTOR = 4
 SLOW_FACTOR = 2
 #: A shorter layer, as a share of the longest, is not compared with others.
 NEGLIGIBLE = 0.01
@@ -26,11 +29,11 @@ NEGLIGIBLE = 0.01
 
 @attrs.frozen
 class Problem:
-    """A kind of finding, and what to try next."""
+    """A kind of finding, and what to try next. The advice can differ from layer to layer."""
 
     rule: str
     title: str
-    advice: str
+    advice: str = attrs.field(eq=False)
 
 
 @attrs.frozen
@@ -42,148 +45,154 @@ class Symptom:
     evidence: str
 
 
-def waiting(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
+def waiting(survey: Survey, layer: Entry) -> Iterator[Symptom]:
     """A large part of the layer goes to transfers from and to one memory."""
-    loops = {tile.scope.level: tile for tile in _loops(program, layer)}
+    loops = {loop.scope.level: loop for loop in survey.loops(layer)}
     for level, waited in layer.figures.waits.items():
-        share = ratio(waited, layer.figures.duration) or 0
-        if share < WAITING_SHARE or level not in loops or _is_small(program, loops[level]):
+        share, loop = ratio(waited, layer.figures.duration) or 0, loops.get(level)
+        if share < WAITING_SHARE or loop is None or _is_small(survey, loop):
             continue
-        doubled = loops[level].scope.double_buffered
         advice = (
-            f"Keep these tensors in a nearer memory than {level}, or move fewer bytes (narrower types, fused "
-            "layers). Double buffering helps only where there are several tiles and enough compute to hide behind."
+            f"Keep these tensors in a nearer memory than {level}, "
+            "or move fewer bytes (narrower types, fused layers)."
         )
-        yield Symptom(
-            Problem("waiting", f"Waiting on {level} transfers", advice),
-            waited,
-            f"waits for {share:.0%} of its time, {'despite' if doubled else 'without'} double buffering",
-        )
+        if survey.tiles_per_round(loop) == 1:
+            how = "with one tile" if loop.figures.calls == 1 else "with one tile at a time"
+        elif loop.scope.double_buffered:
+            how = "despite double buffering"
+        else:
+            how = "without double buffering"
+            advice += " Double buffering helps too, if these transfers can run in the background."
+        problem = Problem("waiting", f"Waiting on {level} transfers", advice)
+        yield Symptom(problem, waited, f"waits for {share:.0%} of its time, {how}")
 
 
-def small_tiles(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
-    """Many tiles, each so short that their fixed cost outweighs the compute."""
-    for tile in _loops(program, layer):
-        if _is_small(program, tile):
-            total, calls, compute = (
-                tile.figures.duration or 0,
-                tile.figures.calls or 1,
-                _compute(program, tile),
-            )
+def small_tiles(survey: Survey, layer: Entry) -> Iterator[Symptom]:
+    """Many tiles, each so short that their fixed cost rivals the compute."""
+    for loop in survey.loops(layer):
+        if _is_small(survey, loop):
+            total, calls = loop.figures.duration or 0, loop.figures.calls or 1
+            compute = survey.time_of(loop, Kind.COMPUTE) or 0
             advice = "Give the tiler more of the inner memory, so that it makes fewer and larger tiles."
             yield Symptom(
                 Problem("small_tiles", "Tiles too small for their overhead", advice),
-                total - (compute or 0),
-                f"has {calls:,} {tile.scope.level or 'inner'} tiles of {total // calls:,} cycles, "
-                f"of which {(compute or 0) // calls:,} are compute",
+                total - compute,
+                f"has {calls:,} {loop.scope.level or 'inner'} tiles of {total // calls:,} cycles, "
+                f"of which {compute // calls:,} are compute",
             )
 
 
-def idle_double_buffering(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
-    """A double-buffered loop has one tile, so no transfer runs beside any compute."""
-    for tile in _loops(program, layer):
-        around = program.entry(int(program.tree.parent[tile.nodes[0]]))
-        waited, compute = layer.figures.waits.get(tile.scope.level or ""), _compute(program, tile)
-        if not (tile.scope.double_buffered and waited and compute and tile.figures.calls):
+def idle_double_buffering(survey: Survey, layer: Entry) -> Iterator[Symptom]:
+    """No transfer of a double-buffered loop runs beside compute: it has one tile, or its transfers block."""
+    for loop in survey.loops(layer):
+        level = loop.scope.level or ""
+        waited, compute = layer.figures.waits.get(level, 0), survey.time_of(loop, Kind.COMPUTE)
+        share = ratio(waited, layer.figures.duration) or 0
+        if not loop.scope.double_buffered or not compute or share < WAITING_SHARE or _is_small(survey, loop):
             continue
-        if tile.figures.calls == around.figures.calls and waited >= WAITING_SHARE * (
-            layer.figures.duration or 0
-        ):
+        if survey.tiles_per_round(loop) == 1:
+            advice = "One tile has nothing to overlap with. Single buffering frees the second buffer."
+            evidence = f"has one {level} tile: {waited:,} {survey.unit} of waiting, {compute:,} of compute"
+        elif waits := _blocking_waits(survey, loop):
             advice = (
-                "With one tile there is nothing to overlap. Split the layer into several tiles, "
-                "or use single buffering and free the second buffer."
+                f"Each tile seems to wait for the next one's whole transfer. Make the {level} transfers "
+                "asynchronous, or use single buffering, which allows larger tiles."
             )
-            yield Symptom(
-                Problem("double_buffering", "Double buffering that hides nothing", advice),
-                min(waited, compute),
-                f"has one {tile.scope.level} tile, and waits {waited:,} beside {compute:,} of compute",
+            usual, last = waits
+            evidence = (
+                f"waits {usual:,} {survey.unit} in each {level} tile that prefetches, {last:,} in the last"
             )
+        else:
+            continue
+        problem = Problem("double_buffering", "Double buffering that hides nothing", advice)
+        yield Symptom(problem, min(waited, compute), evidence)
 
 
-def unbalanced_cores(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
+def unbalanced_cores(survey: Survey, layer: Entry) -> Iterator[Symptom]:
     """Some cores are active for much less than the busiest. Elapsed time would hide this behind barriers."""
     balance = layer.figures.balance
-    if balance is None or balance >= UNEVEN_BALANCE or program.profile.unit == "ns":
+    if balance is None or balance >= UNEVEN_BALANCE or not survey.in_cycles:
         return
-    active = [core.counters["active_cycles"] for core in layer.figures.cores]
-    idle = [cycles for cycles in active if cycles < IDLE_CORE * max(active)] or [min(active)]
+    active = {core.core: core.counters["active_cycles"] for core in layer.figures.cores}
+    busiest = max(active.values())
+    idle = {core: cycles for core, cycles in active.items() if cycles < IDLE_CORE * busiest}
+    who = f"core{'s' * (len(idle) > 1)} {', '.join(map(str, idle))}"
+    who = who if len(idle) <= NAMED_CORES else f"{len(idle)} cores"
+    low, high = (f"{pick(idle.values(), default=0) / busiest:.0%}" for pick in (min, max))
     advice = (
         "Make the dimension that the kernel splits a multiple of the core count, in each tile, "
         "or use a kernel that splits another dimension."
     )
     yield Symptom(
         Problem("unbalanced_cores", "Idle or unbalanced cores", advice),
-        round(max(active) * (1 - balance)),
-        f"has {len(idle)} of {len(active)} cores active for {statistics.mean(idle) / max(active):.0%} "
-        f"of the busiest core's {max(active):,} cycles",
+        round(busiest * (1 - balance)),
+        f"keeps {who} active for {low if low == high else f'{low} to {high}'} "
+        f"of the busiest core's {busiest:,} cycles",
     )
 
 
-def inserted_transposes(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
+def inserted_transposes(survey: Survey, layer: Entry) -> Iterator[Symptom]:
     """The compiler added a transpose to reach the layout that a kernel needs."""
     if layer.scope.inserted and layer.scope.op == "Transpose" and layer.figures.duration:
         advice = "Export the model in the layout that the kernels use, or keep one layout between layers."
         yield Symptom(
             Problem("transposes", "Transposes that the compiler inserted", advice),
             layer.figures.duration,
-            f"takes {layer.figures.duration:,}",
+            f"takes {layer.figures.duration:,} {survey.unit}",
         )
 
 
-_STALLS = {
-    "icache_stalls": Problem(
+_STALLS = (
+    Problem(
         "icache_stalls",
         "Instruction-cache stalls",
         "Shrink the kernel's inner loop (less unrolling and inlining), or give each call more work.",
     ),
-    "load_stalls": Problem(
+    Problem(
         "load_stalls",
         "Load stalls",
         "Unroll the inner loop so that a load is not used at once, and keep its data in the nearest memory.",
     ),
-}
+)
 
 
-def stalls(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
-    """The cores, or without kernel scopes the master, stall for much of their time."""
-    if program.profile.unit == "ns":
+def stalls(survey: Survey, layer: Entry) -> Iterator[Symptom]:
+    """The busiest core, or without kernel scopes the master, stalls for much of its time."""
+    if not survey.in_cycles:
         return
     figures = layer.figures
-    cores = [(core.counters, core.duration) for core in figures.cores] or [
-        (figures.counters, figures.duration)
-    ]
-    for name, problem in _STALLS.items():
-        # Only the busiest core's stalls hold the layer up.
-        counters, elapsed = max(cores, key=lambda core: core[0].get("active_cycles", core[1]) or 0)
-        share = ratio(counters.get(name), counters.get("active_cycles", elapsed)) or 0
+    cores = [(core.counters, core.duration) for core in figures.cores]
+    # Only the busiest core's stalls hold the layer up.
+    counters, elapsed = max(
+        cores or [(figures.counters, figures.duration)],
+        key=lambda core: core[0].get("active_cycles", core[1]) or 0,
+    )
+    for problem in _STALLS:
+        share = ratio(counters.get(problem.rule), counters.get("active_cycles", elapsed)) or 0
         if share >= STALL_SHARE:
-            where = "its busiest core's" if figures.cores else "the master's"
-            yield Symptom(problem, counters[name], f"stalls for {share:.0%} of {where} cycles")
+            whose = "its busiest core's" if cores else "the master's"
+            yield Symptom(problem, counters[problem.rule], f"stalls for {share:.0%} of {whose} cycles")
 
 
-def slow_for_its_kind(program: Breakdown, layer: Entry) -> Iterator[Symptom]:
+def slow_for_its_kind(survey: Survey, layer: Entry) -> Iterator[Symptom]:
     """The layer computes far more slowly than at least two similar ones."""
-    rate, time = _rate(layer), layer.figures.kernel or layer.figures.duration or 0
-    if not rate or not layer.scope.op or time < NEGLIGIBLE * program.longest_layer:
+    rate, time = kernel_rate(layer), layer.figures.kernel or layer.figures.duration or 0
+    if not rate or time < NEGLIGIBLE * survey.program.longest_layer:
         return
-    rates = [
-        other_rate
-        for other in program.layers
-        if other is not layer and _similar(layer, other) and (other_rate := _rate(other))
-    ]
-    if len(rates) >= 2 and (usual := statistics.median(rates)) >= SLOW_FACTOR * rate:
+    rates = survey.similar_rates(layer)
+    if len(rates) >= 2 and (usual := float(np.median(rates))) >= SLOW_FACTOR * rate:
         advice = (
             "Compare its shapes and kernel with theirs: odd sizes, padding or strides may take a slow path."
         )
-        each = "ns" if program.profile.unit == "ns" else "cycle"
+        each = "cycle" if survey.in_cycles else "ns"
         yield Symptom(
             Problem("slow_layer", "Far slower than similar layers", advice),
             round(time * (1 - rate / usual)),
-            f"computes {rate:.3g} operations per {each}; {len(rates)} similar layers reach {usual:.3g}",
+            f"computes {rate:.3g} operations per {each}; {len(rates):,} similar layers reach {usual:.3g}",
         )
 
 
-RULES: tuple[Callable[[Breakdown, Entry], Iterator[Symptom]], ...] = (
+RULES: tuple[Callable[[Survey, Entry], Iterator[Symptom]], ...] = (
     waiting,
     small_tiles,
     idle_double_buffering,
@@ -194,35 +203,33 @@ RULES: tuple[Callable[[Breakdown, Entry], Iterator[Symptom]], ...] = (
 )
 
 
-def _loops(program: Breakdown, layer: Entry) -> list[Entry]:
-    return program.parts(layer, Kind.TILE)
-
-
-def _compute(program: Breakdown, tile: Entry) -> int | None:
-    return next((part.figures.duration for part in program.parts(tile, Kind.COMPUTE)), None)
-
-
-def _is_small(program: Breakdown, tile: Entry) -> bool:
-    total, calls = tile.figures.duration, tile.figures.calls
-    if not total or not calls or calls < MANY_TILES or program.profile.unit == "ns":
+def _is_small(survey: Survey, loop: Entry) -> bool:
+    total, calls = loop.figures.duration, loop.figures.calls
+    # A loop with one tile a round is as large as the loop around it allows.
+    if not total or not calls or calls < MANY_TILES or survey.tiles_per_round(loop) == 1:
         return False
-    compute = _compute(program, tile)
-    return compute is not None and total < SMALL_TILE_CYCLES * calls and compute < total / 2
+    compute = survey.time_of(loop, Kind.COMPUTE)
+    if compute is None or not survey.in_cycles:
+        return False
+    return total < SMALL_TILE_CYCLES * calls and total - compute >= SMALL_TILE_OVERHEAD * total
 
 
-def _rate(layer: Entry) -> float | None:
-    """Operations for each unit of kernel time, so that waiting is not blamed twice."""
-    return ratio(layer.figures.operations, layer.figures.kernel or layer.figures.duration)
+def _blocking_waits(survey: Survey, loop: Entry) -> tuple[int, int] | None:
+    """Return the usual and the last input wait, if they show that starting a transfer blocks.
 
-
-def _similar(one: Entry, other: Entry) -> bool:
-    def near(a: float | None, b: float | None) -> bool:
-        return a is not None and b is not None and max(a, b) <= SIMILAR_FACTOR * min(a, b)
-
-    a, b = one.scope, other.scope
-    return (
-        a.op == b.op
-        and (one.figures.kernel is None) == (other.figures.kernel is None)
-        and near(a.operations, b.operations)
-        and near(ratio(a.operations, a.size_bytes), ratio(b.operations, b.size_bytes))
-    )
+    A tile then waits for the next one's input, so the last hardly waits. With transfers in the background a
+    tile waits for its own, and the last waits too, for as much as its size leaves unhidden.
+    """
+    around = survey.around(loop)
+    if around.figures.calls != 1 or not survey.program.profile.complete:
+        return None
+    tiles = [(tile.input_wait or 0, tile.compute or 0) for tile in survey.tiles(loop)]
+    if len(tiles) > 2:
+        wait, compute = (statistics.median_low(column) for column in zip(*tiles[1:-1], strict=True))
+        expected = min(wait, (wait + compute) * (ratio(tiles[-1][1], compute) or 0) - compute)
+    elif len(tiles) == 2:  # the first tile may be waiting for its own input, unless that came before the loop
+        wait = tiles[0][0]
+        expected = wait if (survey.time_of(around, Kind.FIRST_FETCH) or 0) >= wait else 0
+    else:
+        return None
+    return (wait, tiles[-1][0]) if tiles[-1][0] < HARDLY * expected else None

@@ -80,13 +80,19 @@ def fold(program: Profile) -> Tree:
     for scope in program.scopes:
         above = ROOT if scope.parent is None else nodes[scope.parent]
         if ran[scope.id] and scope.kind is Kind.NETWORK:
-            scopes[ROOT], above = scope, ROOT
+            scopes[ROOT], above = _NO_NETWORK if _never_timed(program) else scope, ROOT
         elif ran[scope.id]:
             scopes.append(scope)
             parents.append(above)
             above = len(scopes) - 1
         nodes.append(above)
     return Tree(scopes, np.array(parents), np.array(nodes, np.int64)[spans.scope], np.zeros(len(spans), bool))
+
+
+def _never_timed(program: Profile) -> bool:
+    """Whether the source times layers but no network, which is not the same as having lost it."""
+    networks = program.spans.duration[program.rows(Kind.NETWORK)]
+    return program.complete and bool((networks < 0).all()) and len(networks) < len(program.spans)
 
 
 def _fold_by_path(program: Profile) -> Tree:

@@ -1,6 +1,7 @@
 """`hwprof report`."""
 
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ def command(
     if save is not None and check_destination(save, [*inputs, plan]) is None:
         raise OptionError("--save takes a file; --format json prints a profile on standard output")
     format = format or _SUFFIXES.get(Path(output or "").suffix.lower(), "tree")
+    if format == "html" and output is None and sys.stdout.isatty():
+        raise OptionError("an HTML report is several megabytes; write it to a file with -o report.html")
     profile = load(*inputs, plan=plan, target=target, strict=strict, registry=registry)
     if run is not None:
         profile = profile.select_run(run)

@@ -22,7 +22,7 @@ def render(report: Report) -> str:
     filled = {name for row in rows for name, value in row.items() if value is not None}
     columns = dict.fromkeys((*_FIRST, *(name for row in rows for name in row if name in filled)))
     text = io.StringIO()
-    writer = csv.writer(text)
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
     return text.getvalue()

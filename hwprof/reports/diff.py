@@ -53,16 +53,20 @@ def _growth(change: Change) -> str:
     return "" if change.growth is None else "from 0" if change.growth == math.inf else f"{change.growth:+.1%}"
 
 
+def _signed(value: int | None) -> str:
+    return "" if value is None else f"{value:+,}" if value else "0"
+
+
 def _row(comparison: Comparison, change: Change, depth: int) -> Row:
     def duration(side: Figures | None) -> str:
         return "" if side is None else number(side.duration) or "lost"
 
     def delta(figure: str) -> str:
-        value = change.delta(figure)
-        return "" if value is None else f"{value:+,}" if value else "0"
+        return _signed(change.delta(figure))
 
     cells = {"old": duration(change.old), "new": duration(change.new), "change": delta("duration")}
     cells |= {"%": _growth(change), "kernel": delta("kernel"), "wait": delta("waiting")}
+    cells["overhead"] = delta("overhead")
     return Row(_name(comparison, change), cells, depth)
 
 
@@ -75,11 +79,16 @@ def _table(comparison: Comparison, view: View) -> Table:
     shown = longest(changed, DEFAULT_TOP if view.top is None else view.top, lambda c: abs(c.delta() or 0))
     rows = [_row(comparison, comparison.total, 0)] if comparison.total else []
     rows += [_row(comparison, change, int(bool(comparison.total))) for change in shown]
+    if (total := comparison.total) and total.old and total.new and total.delta("remainder"):
+        cells = {"old": number(total.old.remainder), "new": number(total.new.remainder)}
+        rows.append(
+            Row("(outside layers)", {**cells, "change": _signed(total.delta("remainder"))}, 1, faint=True)
+        )
     footnote = f"{len(changed):,} of {len(comparison.layers):,} layers changed."
     if len(shown) < len(changed):
         footnote += f" These are the {len(shown):,} largest changes; --top 0 shows all."
     title = f"Change in {unit_name(comparison.new.profile)}" + ", corrected for probes" * view.corrected
-    return Table("layer", rows, title, optional=("old", "change"), footnote=footnote)
+    return Table("layer", rows, title, optional=("overhead", "old"), footnote=footnote)
 
 
 def _outcome(verdict: Verdict) -> str:

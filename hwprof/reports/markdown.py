@@ -18,7 +18,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """Quote the words of a sentence that Markdown would read as more than text."""
-    plain = re.compile(r"[(+-]?(?!www\.)[^\W_]+([,.'/-][^\W_]+)*%?[),.;:']*|[=-]|--[a-z-]+", re.IGNORECASE)
+    plain = re.compile(r"[(+-]?(?!www\.)[^\W_]+([,.'/-][^\W_]+)*%?[),.;:']*|[=%-]|--[a-z-]+", re.IGNORECASE)
     return " ".join(word if plain.fullmatch(word) else code(word) for word in text.split(" "))
 
 

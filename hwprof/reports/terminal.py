@@ -10,6 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from hwprof.analysis.breakdown import Breakdown
 from hwprof.model import Note
 from hwprof.reports.groupings import tables
+from hwprof.reports.names import shorten, shorten_all
 from hwprof.reports.report import Report, View
 from hwprof.reports.table import WORDS, Row, Table
 from hwprof.reports.wording import advice, layer_facts, note_text, summary, title
@@ -55,7 +56,7 @@ class Screen:
         """Add texts behind their aligned headings."""
         width = min(max((len(heading) for heading, _ in pairs), default=0), self.width // 2)
         for heading, text in pairs:
-            self.paragraph(text, _shorten(heading, width) + " " * _GAP)
+            self.paragraph(text, _fit(heading, width) + " " * _GAP)
 
     def notes(self, notes: list[Note]) -> None:
         """Add a paragraph for each note."""
@@ -73,10 +74,10 @@ class Screen:
             if number:
                 self.gap()
             room = min(wanted, self.width - sum(widths.values()) - _GAP * len(widths))
-            heading = Row(table.heading, {column: column for column in widths})
-            self.line(_row(heading, room, widths), bold=True)
-            for row in table.rows:
-                self.line(_row(row, room, widths), **({"dim": True} if row.faint else {}))
+            heading = {column: column for column in widths}
+            self.line(_line(_fit(table.heading, room), heading, widths), bold=True)
+            for row, name in zip(table.rows, _names(table.rows, room), strict=True):
+                self.line(_line(name, row.cells, widths), **({"dim": True} if row.faint else {}))
         for text in table.legend:
             self.paragraph(text, dim=True)
 
@@ -108,24 +109,23 @@ def _marks(row: Row) -> str:
     return f" {row.marks}" if row.marks else ""
 
 
-def _shorten(text: str, width: int) -> str:
-    """Pad `text` to `width` cells, or cut out its middle: generated names differ at both ends."""
-    if cell_len(text) > width > 2:
-        tail = (width - 2) // 2
-        text = set_cell_size(text, width - 2 - tail) + ".." + set_cell_size(text[::-1], tail)[::-1]
-    return set_cell_size(text, max(width, 0))
+def _fit(text: str, width: int) -> str:
+    return set_cell_size(shorten(text, width), max(width, 0))
 
 
-def _row(row: Row, room: int, widths: dict[str, int]) -> str:
-    indent = " " * min(2 * row.depth, room // 2)
-    name = _shorten(row.name, room - len(indent) - len(_marks(row))).rstrip()
-    cells = [
-        _shorten(row.cells.get(column, ""), width)
-        if column in WORDS
-        else row.cells.get(column, "").rjust(width)
+def _names(rows: list[Row], room: int) -> list[str]:
+    """Return the first column: each name indented, shortened, marked and padded."""
+    frames = [(" " * min(2 * row.depth, room // 2), _marks(row)) for row in rows]
+    names = shorten_all([row.name for row in rows], [room - len("".join(frame)) for frame in frames])
+    return [_fit(name.join(frame), room) for name, frame in zip(names, frames, strict=True)]
+
+
+def _line(name: str, cells: dict[str, str], widths: dict[str, int]) -> str:
+    texts = [
+        (_fit if column in WORDS else str.rjust)(cells.get(column, ""), width)
         for column, width in widths.items()
     ]
-    return (" " * _GAP).join([_shorten(indent + name + _marks(row), room), *cells])
+    return (" " * _GAP).join([name, *texts])
 
 
 def render(report: Report) -> str:
@@ -150,7 +150,7 @@ def _findings(screen: Screen, report: Report, program: Breakdown) -> None:
     found = report.findings(program)
     if found:
         screen.gap()
-        more = f" (the top {TOP_FINDINGS} of {len(found)}; other formats list all)"
+        more = f" (the top {TOP_FINDINGS} of {len(found)}; --format markdown lists all)"
         screen.paragraph("Findings" + (more if len(found) > TOP_FINDINGS else ""), bold=True)
     for number, finding in enumerate(found[:TOP_FINDINGS], 1):
         words = advice(program, finding)

@@ -72,7 +72,7 @@ def title(program: Breakdown) -> str:
     profile, runs = program.profile, len(program.profile.runs)
     words = [profile.target or "unknown target"]
     if profile.source != "hwprof":
-        words.append(f"from a {profile.source} log")
+        words.append(f"{profile.source} log")
     if program.inferences > runs:
         words.append(
             f"mean of {program.inferences:,} inferences" if runs == 1 else f"median of {runs:,} means"
@@ -139,10 +139,11 @@ class Advice:
     next_step: str
 
 
-def advice(program: Breakdown, finding: Finding) -> Advice:
-    """Put a finding into words."""
+def advice(program: Breakdown, finding: Finding, most: int = NAMED_LAYERS) -> Advice:
+    """Put a finding into words, naming `most` layers, or one more if that is the last."""
     unit, share = unit_name(program.profile), ratio(finding.stake, program.root.figures.duration)
-    named, rest = finding.cases[:NAMED_LAYERS], finding.cases[NAMED_LAYERS:]
+    most += len(finding.cases) == most + 1
+    named, rest = finding.cases[:most], finding.cases[most:]
     return Advice(
         printable(finding.problem.title),
         f"up to {finding.stake:,} {unit}" + ("" if share is None else f" ({share:.1%})"),

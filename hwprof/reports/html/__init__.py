@@ -9,8 +9,11 @@ from plotly.offline import get_plotlyjs
 from hwprof.reports.groupings import operator_tables
 from hwprof.reports.html.data import page_data
 from hwprof.reports.report import Report
-from hwprof.reports.wording import advice, note_text, summary, title
+from hwprof.reports.wording import NAMED_LAYERS, advice, note_text, summary, title
 from hwprof.version import __version__
+
+#: A finding shows NAMED_LAYERS at first, and up to this many when it is opened.
+_LISTED_LAYERS = 50
 
 
 def render(report: Report) -> str:
@@ -25,7 +28,9 @@ def render(report: Report) -> str:
         {
             "title": title(program),
             "summary": summary(program),
-            "findings": [attrs.asdict(advice(program, finding)) for finding in report.findings(program)],
+            "findings": [
+                attrs.asdict(advice(program, finding, _LISTED_LAYERS)) for finding in report.findings(program)
+            ],
             "operators": next(operator_tables(report, program)),
             "data": page_data(report, program),
         }
@@ -36,5 +41,6 @@ def render(report: Report) -> str:
         notes=[(note.level, note_text(note)) for note in report.notes],
         style=asset("page.css"),
         scripts=[get_plotlyjs(), *map(asset, ("table.js", "charts.js", "timeline.js", "page.js"))],
+        named=NAMED_LAYERS,
         version=__version__,
     )

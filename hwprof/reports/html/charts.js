@@ -4,7 +4,7 @@
 const CHART_LAYERS = 20;
 const CHART_CONFIG = { responsive: true, displayModeBar: false, showTips: false };
 
-const palette = Object.fromEntries(["kernel", "wait", "far", "overhead", "layer", "tile", "ink", "line"].map(
+const palette = Object.fromEntries(["kernel", "wait", "far", "overhead", "layer", "tile", "idle", "ink", "line"].map(
   (name) => [name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()]));
 
 // Plotly reads tags and entities in every text.
@@ -31,7 +31,7 @@ const axis = (text, own) => ({ title: { text }, automargin: true, gridcolor: pal
 // Rows are numbered, since names can repeat.
 const rowAxis = (names) => ({
   tickvals: names.map((_, row) => row),
-  ticktext: names.map((name) => `${short(name)} `),
+  ticktext: names.map((name) => `${short(name, 40)} `),
   range: [names.length - 0.5, -0.5],
   automargin: true, fixedrange: true, showgrid: false, zeroline: false,
 });
@@ -62,7 +62,7 @@ function drawBars(section, data) {
   section.querySelector(".hint").textContent = `${which}.`;
   return Plotly.newPlot(section.querySelector(".chart"), traces, layout(90 + 19 * layers.length, {
     barmode: "stack", showlegend: layers.some(isSplit), xaxis: axis(data.unit),
-    yaxis: rowAxis(layers.map((layer) => layer.name)),
+    yaxis: rowAxis(layers.map((layer) => layer.label)),
   }), CHART_CONFIG);
 }
 
@@ -81,7 +81,7 @@ function drawBalance(section, data) {
   const cores = { tickvals: data.coreIds.map((_, position) => position), ticktext: data.coreIds.map(String) };
   return Plotly.newPlot(section.querySelector(".chart"), [trace], layout(90 + 19 * layers.length, {
     xaxis: axis("core", { ...cores, showgrid: false, fixedrange: true, ticks: "" }),
-    yaxis: { ...rowAxis(layers.map((layer) => layer.name)), ticks: "" },
+    yaxis: { ...rowAxis(layers.map((layer) => layer.label)), ticks: "" },
   }), CHART_CONFIG);
 }
 

@@ -14,10 +14,12 @@ from hwprof.analysis.totals import WAITS
 from hwprof.diagnostics import printable
 from hwprof.model import Kind, Profile, Scope
 from hwprof.reports.groupings import core_table
+from hwprof.reports.names import shorten_all
 from hwprof.reports.records import Record, longest, seconds
 from hwprof.reports.report import Report
 from hwprof.reports.wording import clock_time, label, layer_facts, rate_name, unit_name
 
+_AXIS_LABEL_WIDTH = 36
 _TILE_FIELDS = ("index", "outer", "duration", "input_wait", "compute", "output_wait", "bytes_in", "bytes_out")
 
 
@@ -49,13 +51,17 @@ def page_data(report: Report, program: Breakdown) -> Record:
         split_programs(report.profile)[report.programs.index(program)] if view.corrected else program.profile
     )
     charted = [layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers
+    charted = [layer for layer in charted if layer.figures.duration]
+    labels = shorten_all([label(layer.scope) for layer in charted], [_AXIS_LABEL_WIDTH] * len(charted))
     return {
         "unit": unit_name(program.profile),
         "rateName": rate_name(program.profile),
         "levels": [printable(level) for level in program.levels],
         "rows": [branch(layer) for layer in layers] if chosen else inside(program.root),
         "cores": _cores(program, program.root),
-        "layers": [_charted(program, layer) for layer in charted if layer.figures.duration],
+        "layers": [
+            {**_charted(program, layer), "label": text} for layer, text in zip(charted, labels, strict=True)
+        ],
         "coreIds": program.totals.cores,
         "timeline": _timeline(raw),
     }
@@ -124,6 +130,8 @@ def _timeline(program: Profile) -> Record:
             "scope": spans.scope,
             "tile": spans.index,
         }
+        if profile.unit == "cycles" and all(scope.kind is Kind.KERNEL for scope in present):
+            columns["active"] = spans.column("active_cycles")
         lanes.append(
             {"name": printable(name), **{key: column[lane].tolist() for key, column in columns.items()}}
         )
@@ -145,11 +153,12 @@ def _timeline(program: Profile) -> Record:
 
 
 def _lane_name(present: Sequence[Scope]) -> str:
-    kinds = {scope.kind for scope in present}
-    for kind, name in ((Kind.LAYER, "layers"), (Kind.REGION, "regions"), (Kind.TILE, "tiles")):
+    kinds, levels = {scope.kind for scope in present}, {scope.level for scope in present}
+    for kind, name in ((Kind.LAYER, "layers"), (Kind.REGION, "regions"), (Kind.NETWORK, "network")):
         if kind in kinds:
             return name
-    return "network" if Kind.NETWORK in kinds else "tile parts"
+    level = "/".join(sorted(filter(None, levels), reverse=True))
+    return f"{level} {'tiles' if Kind.TILE in kinds else 'steps'}".lstrip()
 
 
 def _colour(scope: Scope) -> str:

@@ -1,7 +1,7 @@
 // The sortable tables. Text from the profile is only ever appended as text nodes.
 "use strict";
 
-const PAGE_ROWS = 200;
+const PAGE_ROWS = 60;
 const PAGE_TILES = 20;
 
 const count = (value) => value.toLocaleString("en-US");
