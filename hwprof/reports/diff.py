@@ -93,7 +93,8 @@ def _table(comparison: Comparison, view: View) -> Table:
 
 def _outcome(verdict: Verdict) -> str:
     if verdict.passed:
-        return f"PASSED: neither the total nor a layer above {MATTERS:.0%} of it grew by over {verdict.percent:g}%"
+        limit = f"{verdict.percent:g}%"
+        return f"PASSED: neither the total nor a layer above {MATTERS:.0%} of it grew by over {limit}"
     return f"FAILED: the limit is {verdict.percent:g}%"
 
 

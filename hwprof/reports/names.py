@@ -19,7 +19,7 @@ def shorten(text: str, width: int, tail: int | None = None) -> str:
 
 
 def shorten_all(names: Sequence[str], widths: Sequence[int]) -> list[str]:
-    """Shorten each name to its width, cutting where the most stay apart, and as near the middle as that allows.
+    """Shorten each name to its width, cutting where the most stay apart, as near the middle as that allows.
 
     Generated names often differ only in a number that is neither at their start nor at their end.
     """

@@ -40,5 +40,6 @@ def test_from_a_function_name_to_a_report(cli, tmp_path):
 
 
 def test_starting_hwprof_loads_no_heavy_library():
-    code = "import sys, hwprof_aie; print({'elftools', 'jinja2', 'configupdater', 'pydemumble'} & {*sys.modules})"
+    heavy = {"elftools", "jinja2", "configupdater", "pydemumble"}
+    code = f"import sys, hwprof_aie; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -116,7 +116,9 @@ def test_it_profiles_the_example_model(installed, qemu, tmp_path):
 
 
 def test_systick_gives_the_true_time_across_its_wraps(marked):
-    profile, _ = marked("for (int i = 0; i < 4; i++) { HWPROF_BEGIN(work); SPIN(6000000); HWPROF_END(work); }")
+    profile, _ = marked(
+        "for (int i = 0; i < 4; i++) { HWPROF_BEGIN(work); SPIN(6000000); HWPROF_END(work); }"
+    )
     (work,) = profile.layers
     assert work.runs == 4
     assert [work.minimum, work.maximum] == pytest.approx([6_000_000 * 2 * 0.8] * 2, abs=100)

@@ -58,9 +58,11 @@ class Tree:
         return ["python", *script, "-t", f"Tests/{model}", "-d", os.fspath(output), "-p", platform, *flags]
 
     def run(self, *command, **variables):
-        """Run a command in the folder, with more environment `variables`. `hwprof` is the one beside Deeploy."""
+        """Run a command in the folder, with more environment `variables`. `hwprof` is Deeploy's copy."""
         env = {**self.deeploy.env, **variables}
-        return subprocess.run(list(map(str, command)), cwd=self.folder, env=env, capture_output=True, text=True)
+        return subprocess.run(
+            list(map(str, command)), cwd=self.folder, env=env, capture_output=True, text=True
+        )
 
     def succeed(self, *command, **variables):
         """As `run`, for a command that must succeed. Return its standard output."""

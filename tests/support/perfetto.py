@@ -13,7 +13,8 @@ _QUERY = """
 select '<<' || hex(json_object(
   'slices', (select json_group_array(json_object(
       'name', s.name, 'ts', s.ts, 'dur', s.dur, 'depth', s.depth, 'thread', t.name, 'process', p.name))
-    from slice s join thread_track k on s.track_id = k.id join thread t using (utid) join process p using (upid)),
+    from slice s join thread_track k on s.track_id = k.id join thread t using (utid)
+    join process p using (upid)),
   'faults', (select json_group_array(name) from stats where value > 0 and severity != 'info')
 )) || '>>' as answer
 """

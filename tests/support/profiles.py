@@ -72,7 +72,7 @@ class Program:
         return parts[1], computes
 
     def build(self, run=None, outside=0, **facts):
-        """Return the profile; the network lasts `outside` longer than its layers, or is lost if that is None."""
+        """Return the profile; the network lasts `outside` longer than its layers; None loses it."""
         profile = self.builder.build(run or Run(), **facts)
         if self.row is not None:
             profile.spans.duration[self.row] = -1 if outside is None else self.now + outside

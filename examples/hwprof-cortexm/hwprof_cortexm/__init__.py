@@ -27,7 +27,7 @@ def hwprof_counter_setup(plan: Plan) -> Fragment:
 def hwprof_port(plan: Plan) -> Port:
     return Port(
         headers=["stdio.h"],
-        declarations="extern volatile uint32_t *hwprof_cortexm_counter;\nextern uint32_t hwprof_cortexm_flip;",
+        declarations="extern volatile uint32_t *hwprof_cortexm_counter; extern uint32_t hwprof_cortexm_flip;",
         definitions=(files(__name__) / "clock.c").read_text("utf-8"),
         clock=f"(*hwprof_cortexm_counter ^ hwprof_cortexm_flip) & {2**plan.platform.clock_bits - 1:#x}u",
         print_line="puts(line)",

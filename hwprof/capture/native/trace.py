@@ -11,7 +11,7 @@ from hwprof.capture.native.nesting import Pairs, pair
 from hwprof.capture.native.runs import RawRun
 from hwprof.capture.native.tiles import hold_lost_places, number_tiles
 from hwprof.capture.native.timeline import Timeline
-from hwprof.model import ABSENT, Column, Log, Note, Plan, Profile, Run, Spans
+from hwprof.model import ABSENT, Column, Kind, Log, Note, Plan, Profile, Run, Spans
 from hwprof.model.spans import PAUSES, PROBE_COST
 from hwprof.probes.marks import FIRST_MARK
 

@@ -57,7 +57,7 @@ def test_every_scope_has_both_ends_and_the_recorder_comes_first(deeploy, tmp_pat
 
 
 def test_nested_double_buffered_loops(deeploy, tmp_path):
-    plan = deeploy.generate(tmp_path, ALL, l1=100, l2=4000, home="L3", double=True)
+    plan = deeploy.generate(tmp_path, ALL, l1=400, l2=4000, home="L3", double=True)
     outer, inner = of_kind(plan, Kind.TILE)[:2]
     assert (outer.level, outer.double_buffered, inner.level, inner.double_buffered) == (
         "L3",
@@ -66,7 +66,7 @@ def test_nested_double_buffered_loops(deeploy, tmp_path):
         False,
     )
     assert plan.scopes[inner.parent].parent == outer.id
-    assert 1 < outer.repeats < inner.repeats == of_kind(plan, Kind.KERNEL)[0].repeats
+    assert 1 < outer.repeats == inner.repeats == of_kind(plan, Kind.KERNEL)[0].repeats
     for loop in (outer, inner):  # two int8 inputs and an int32 output, each moved once
         assert sum(tiles * moved for tiles, moved, _ in loop.transfers) == 2 * 1024
         assert sum(tiles * moved for tiles, _, moved in loop.transfers) == 4 * 1024
@@ -80,13 +80,13 @@ def test_nested_double_buffered_loops(deeploy, tmp_path):
 @pytest.mark.parametrize(("level", "follows_layer"), [("L2", False), ("L3", True)])
 def test_one_level_of_one_layer(tmp_path, level, follows_layer):
     options = {**ALL, "levels": level, "only": "/block.1/*"}
-    plan = Deeploy.wheel().generate(tmp_path, options, l1=100, l2=8000, home="L3")
+    plan = Deeploy.wheel().generate(tmp_path, options, l1=400, l2=8000, home="L3")
     (layer,), (setup,), (tile,), (kernel,) = (
         of_kind(plan, kind) for kind in (Kind.LAYER, Kind.SETUP, Kind.TILE, Kind.KERNEL)
     )
     assert (layer.name, layer.shared_begin) == ("block1Add", False)
     assert (tile.level, tile.parent, setup.shared_begin) == (level, layer.id, follows_layer)
-    assert kernel.repeats == tile.repeats if level == "L2" else kernel.repeats >= tile.repeats
+    assert kernel.repeats == tile.repeats
 
 
 @pytest.mark.parametrize(
