@@ -74,11 +74,13 @@ def _scopes(given: Names | None) -> tuple[str, ...]:
 
 def _counters(platform: Platform, given: Names | None, *, on_cores: bool) -> tuple[str, ...]:
     known = [counter.name for counter in platform.counters]
-    chosen = [ACTIVE] if on_cores and ACTIVE in known else []
+    chosen: list[str] = []
     for name in (name.lower() for name in _names(given)):
         if name not in (ELAPSED, "all", *known):
             raise unknown(f"{platform.name} counter", name, (ELAPSED, *known, "all"))
         chosen += known if name == "all" else [] if name == ELAPSED else [name]
+    if on_cores and ACTIVE in known:  # last, because a core with one counter counts only the first
+        chosen.append(ACTIVE)
     return tuple(dict.fromkeys(chosen))
 
 

@@ -14,7 +14,7 @@ from support.deeploy import Deeploy
 KWS = "Models/MLPerf/KeywordSpotting"
 ANOMALY = "Models/MLPerf/AnomalyDetection"
 MOBILENET = "Models/miniMobileNet"
-ADD = "Kernels/Integer/Add/Large"
+ADD = "Kernels/FP32/Add/Large"
 
 #: The default allocator is a program that Deeploy does not install.
 ALLOCATOR = "--memAllocStrategy=TetrisRandom"
