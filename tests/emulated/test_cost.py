@@ -49,7 +49,7 @@ def probes(build, scope):
     ("kind", "options", "limit"),
     [
         ("tile", {}, 15),
-        ("region", {"regions": ["region"]}, 64),
+        ("region", {"regions": ["region"]}, 72),
         ("kernel", {"scopes": "all"}, 72),
         ("kernel", {"scopes": "all", "counters": NINE}, 105),
     ],

@@ -1,0 +1,123 @@
+"""Generating a workload with Deeploy, and running it through HWPROF_SIM_COMMAND."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+VARIABLES = ("HWPROF_SIM_COMMAND", "DEEPLOY_CHECKOUT", "HWPROF_DEEPLOY_PYTHON")
+_L1 = range(0x10000000, 0x10200000)
+
+#: Times RunNetwork with `mcycle`, which GVSoC has and no profiler can pause. It prints inside `Runtime:`,
+#: so it gets a run of its own.
+_STOPWATCH = r"""
+#undef RunNetwork
+void RunNetwork() {
+  unsigned before, after;
+  __asm__ volatile("csrr %0, 0xb00" : "=r"(before) : : "memory");
+  RunTimedNetwork();
+  __asm__ volatile("csrr %0, 0xb00" : "=r"(after) : : "memory");
+  printf("Elapsed: %u\n", after - before);
+}
+"""
+
+
+@attrs.frozen
+class Workload:
+    """A model in Deeploy's Tests folder, and the L1 size that it is tiled for."""
+
+    model: str
+    l1: int
+
+
+@attrs.frozen
+class Result:
+    """One run. The sizes are in bytes."""
+
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "run.log"
+
+    @property
+    def runtime(self) -> int:
+        return _figure("Runtime", self.log.read_text())
+
+    def elapsed(self) -> int:
+        """Run again, and return the cycles that really passed, printing included."""
+        timed = shutil.copytree(self.folder, self.folder.with_suffix(".timed"))
+        source = timed / "Network.c"
+        source.write_text(f"#define RunNetwork RunTimedNetwork\n{source.read_text()}{_STOPWATCH}")
+        return _figure("Elapsed", _simulate(timed))
+
+    def sizes(self) -> tuple[int, int]:
+        """Return the code and constants, and the static L1, of the program that the command left behind."""
+        program = next(self.folder.rglob("*.elf"), None)
+        if program is None:
+            raise SystemExit(f"HWPROF_SIM_COMMAND must leave its .elf file under {self.folder}")
+        with program.open("rb") as file:
+            elf = ELFFile(file)
+            sections = [each for each in elf.iter_sections() if each["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            buffers = sum(
+                each["st_size"] for each in symbols if each.name in ("hwprof_front", "hwprof_store")
+            )
+            l1 = sum(each["sh_size"] for each in sections if each["sh_addr"] in _L1)
+            return sum(each["sh_size"] for each in sections) - buffers, l1
+
+
+def run(
+    folder: Path, workload: Workload, *, deeploy: Sequence[str] = (), hwprof: Sequence[str] | None = None
+) -> Result:
+    """Generate and simulate, with flags for Deeploy's generator and, if given, for `hwprof record`."""
+    python, checkout = os.environ["HWPROF_DEEPLOY_PYTHON"], Path(os.environ["DEEPLOY_CHECKOUT"]).resolve()
+    tests = checkout / "DeeployTest"
+    command = [python, f"{tests}/testMVP.py", "-t", f"{tests}/Tests/{workload.model}", "-d", str(folder)]
+    command += ["-p", "Siracusa", f"--l1={workload.l1}", "--defaultMemLevel=L2"]
+    command += ["--memAllocStrategy=TetrisRandom", *deeploy]
+    if hwprof is not None:
+        command = [
+            python,
+            "-m",
+            "hwprof",
+            "record",
+            "-t",
+            "siracusa",
+            "--generate-only",
+            *hwprof,
+            "--",
+            *command,
+        ]
+    folder.mkdir(parents=True)
+    _output(command, cwd=folder, PYTHONPATH=str(checkout))
+    (folder / "run.log").write_text(_simulate(folder))
+    return Result(folder)
+
+
+def _simulate(folder: Path) -> str:
+    command = [*shlex.split(os.environ["HWPROF_SIM_COMMAND"]), str(folder)]
+    output = _output(command, cwd=Path.cwd(), CHIP="siracusa", NUM_CORES="8")
+    if _figure("Errors", output):
+        raise SystemExit(f"{folder}: the network's outputs are wrong")
+    return output
+
+
+def _output(command: Sequence[str], cwd: Path, **variables: str) -> str:
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def _figure(label: str, output: str) -> int:
+    return int(re.findall(rf"^{label}: (\d+)", output, re.MULTILINE)[-1])
