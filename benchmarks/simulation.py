@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,11 @@ void RunNetwork() {
   __asm__ volatile("csrr %0, 0xb00" : "=r"(after) : : "memory");
   printf("Elapsed: %u\n", after - before);
 }
+"""
+#: Moves all later code by some `nop` instructions, which run before the timer starts.
+_PADDING = """
+#undef InitNetwork
+void InitNetwork() { __asm__ volatile(".fill %d, 4, 0x13"); InitPadded(); }
 """
 
 
@@ -51,12 +57,23 @@ class Result:
     def runtime(self) -> int:
         return _figure("Runtime", self.log.read_text())
 
+    def mean_runtime(self) -> float:
+        """Return `Runtime:` over the four places that the kernels can take in a 16-byte cache line.
+
+        Any added code moves them, which alone changes KWS's total by as much as the probes do.
+        """
+        outputs = (self._wrapped(str(n), "InitNetwork InitPadded", _PADDING % n) for n in range(4))
+        return statistics.mean(_figure("Runtime", output) for output in outputs)
+
     def elapsed(self) -> int:
         """Run again, and return the cycles that really passed, printing included."""
-        timed = shutil.copytree(self.folder, self.folder.with_suffix(".timed"))
-        source = timed / "Network.c"
-        source.write_text(f"#define RunNetwork RunTimedNetwork\n{source.read_text()}{_STOPWATCH}")
-        return _figure("Elapsed", _simulate(timed))
+        return _figure("Elapsed", self._wrapped("timed", "RunNetwork RunTimedNetwork", _STOPWATCH))
+
+    def _wrapped(self, name: str, renaming: str, wrapper: str) -> str:
+        copy = shutil.copytree(self.folder, self.folder.with_suffix(f".{name}"))
+        source = copy / "Network.c"
+        source.write_text(f"#define {renaming}\n{source.read_text()}\n{wrapper}")
+        return _simulate(copy)
 
     def sizes(self) -> tuple[int, int]:
         """Return the code and constants, and the static L1, of the program that the command left behind."""

@@ -51,7 +51,8 @@ def _kws(folder: Path) -> Iterator[tuple[str, ...]]:
         run(folder / "kws-hwprof", KWS, hwprof=[]),
     ]
     wide = run(folder / "kws-all", KWS, hwprof=["--scopes=all", f"--counters={EIGHT_COUNTERS}"])
-    added = [each.runtime / plain.runtime - 1 for each in (*both, wide)]
+    unprofiled = plain.mean_runtime()
+    added = [each.mean_runtime() / unprofiled - 1 for each in (*both, wide)]
     code, l1 = plain.sizes()
     sizes = [each.sizes() for each in (*both, wide)]
     yield _row("KWS: `Runtime:` added", added[0], added[1], "{:.2%}")

@@ -10,6 +10,8 @@ from hwprof.model import Kind, Plan, Port, Scope
 
 #: Two pointers, on any machine.
 _CURSOR_BYTES = 16
+#: A port's own variables, such as a timer's saved setting.
+_PORT_BYTES = 8
 _TILE_RECORD_WORDS = 4
 
 
@@ -47,7 +49,7 @@ def lay_out(plan: Plan, port: Port) -> Layout:
     lanes = platform.cores + port.controller if any(s.kind is Kind.KERNEL for s in plan.scopes) else 0
     fast = platform.fast_bytes * (4 if lanes else 1) if options.l1_bytes is None else options.l1_bytes
     bulk = platform.bulk_bytes if options.l2_bytes is None else options.l2_bytes
-    state = _round_up(4 * (11 + lanes + len(plan.counters)), word) + 3 * word
+    state = _round_up(4 * (11 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
     if not port.fast_section:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
@@ -88,9 +90,8 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
         if not manual:
             lane_copies = lane_need // lane_words if lanes else 0
             usable = master_words - max(event, _TILE_RECORD_WORDS) - 2 * event
-            master_copies = (master_need + lane_copies * event) // usable
-            store = min(store, master_copies * (1 + master_words) + lane_copies * (1 + all_lanes))
-        if store <= min(master_words, all_lanes or master_words):
+            store = min(store, (lane_copies + master_need // usable) * (1 + master_words + all_lanes))
+        if store <= master_words + all_lanes:
             store = 0
     return attrs.evolve(
         budget,

@@ -24,6 +24,14 @@ def end_code(plan: Plan, scope: Scope) -> str:
     if scope.kind is Kind.NETWORK:
         return "hwprof_end_run();"
     tile = plan.scopes[scope.parent or 0]
+    # A layer's only tile ends with it, in one stamp at the layer's end.
+    if scope.kind is Kind.LAYER and scope.shared_end:
+        return _call(
+            next(each for each in plan.scopes[scope.id : scope.id + 6] if each.kind is Kind.OUTPUT_WAIT),
+            end=True,
+        )
+    if scope.kind is Kind.OUTPUT_WAIT and plan.scopes[tile.parent or 0].shared_end:
+        return ""
     if not tile.inline:
         return "" if scope.shared_end else _call(scope, end=True)
     fetched, computed = f"hwprof_fetched_{tile.id}", f"hwprof_computed_{tile.id}"

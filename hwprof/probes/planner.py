@@ -124,6 +124,15 @@ class Planner:
         def part(kind: Kind, name: str, under: Scope = parent, shared: bool = True) -> Scope:
             return self._add(kind, name, under, shared_begin=shared, **loop)
 
+        only_tile = len(transfers) == 1 and innermost and adjacent and not double_buffered
+        if (
+            only_tile
+            and parent is self.scopes[-1]
+            and parent.kind is Kind.LAYER
+            and self.options.summary is None
+        ):
+            # Only the loop's exit lies between the two ends, and a stamp would cost more than that.
+            self.scopes[-1] = attrs.evolve(parent, shared_end=True)
         setup = part(Kind.SETUP, "setup", shared=adjacent)
         first_fetch = part(Kind.FIRST_FETCH, "first fetch") if double_buffered else None
         tile = self._add(

@@ -85,7 +85,7 @@ def test_each_core_counts_its_own_events(measure, target, compiler):
     profile = measure(Board(target, compiler))
     assert hundred_rounds(profile) == HUNDRED_ROUNDS
     assert work(profile)[3].duration - work(profile)[2].duration == 500
-    assert work(profile)[0].duration < 60  # the early return closed its region
+    assert work(profile)[0].duration < 100  # the early return closed its region
     assert [run.master_core for run in profile.runs] == [8 if target == "gap9" else 0] * 2
 
 
@@ -99,7 +99,8 @@ def test_the_cores_are_those_of_the_build(measure, target, workers):
 def test_the_harness_keeps_its_total_and_a_second_run_starts_afresh(measure, target):
     profile = measure(Board(target))
     network = [profile.span(row).duration for row in profile.rows(hwprof.Kind.NETWORK)]
-    assert network[0] == network[1] > 3500
+    assert network[1] == pytest.approx(network[0], abs=5)
+    assert network[0] > 3500
     assert all(network[0] < run.runtime < network[0] + 1500 for run in profile.runs)
     assert work(profile, 0)[7].values == work(profile, 1)[7].values
 

@@ -9,10 +9,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from hwprof.compilers.deeploy.checks import unsupported
-from hwprof.model import Scope
+from hwprof.model import Kind, Scope
 from hwprof.probes.planner import Build
 
 _MARK = re.compile(r"/\* hwprof (begin|end) (\d+) \*/")
+#: A closure's unpacking of its arguments, and the mark that follows it.
+_FIRST_IN_CLOSURE = re.compile(
+    r"(// CLOSURE ARG CAST\n[^{}/]*// CLOSURE FUNCTION CALL\s*)(/\* hwprof begin (\d+) \*/)"
+)
 _FIELD = "hwprof_probe"
 
 
@@ -48,6 +52,11 @@ class Marks:
         self._sites.append(Site(*(CodeSnippet(self._template, {_FIELD: mark}) for mark in marks)))
         return self._sites[-1]
 
+    def _hoist(self, found: re.Match[str]) -> str:
+        """Begin a kernel before its arguments are unpacked, or each would be saved around the probe."""
+        unpacking, mark, site = found.groups()
+        return f"{mark}\n{unpacking}" if self._sites[int(site)].scope.kind is Kind.KERNEL else found[0]
+
     def fill(self, build: Build, context: Any, blocks: Iterable[Any]) -> None:
         """Replace the marks in the closures and in the layers' blocks, and put the recorder ahead of them."""
         from Deeploy.DeeployTypes import GlobalDefinition
@@ -61,7 +70,7 @@ class Marks:
 
         for item in context.globalObjects.values():
             if isinstance(item, GlobalDefinition):
-                item.definition = _MARK.sub(probe, item.definition)
+                item.definition = _MARK.sub(probe, _FIRST_IN_CLOSURE.sub(self._hoist, item.definition))
         for fields in (snippet.operatorRepresentation for block in blocks for snippet in block.codeSnippets):
             if _FIELD in fields:
                 fields[_FIELD] = _MARK.sub(probe, fields[_FIELD])

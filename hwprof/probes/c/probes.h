@@ -15,7 +15,11 @@ void hwprof_leave(uint32_t mark);
 void hwprof_flush(void);
 
 /* Record on the calling core, inside a fork. */
+#if HWPROF_SUMMARY
 void hwprof_core_mark(uint32_t mark);
+#else
+HWPROF_INLINE void hwprof_core_mark(uint32_t mark) { hwprof_mark(~mark); }
+#endif
 
 #if !HWPROF_SUMMARY
 /* An event is a mark, the clock and the counters. */
@@ -35,7 +39,7 @@ typedef struct {
 #if HWPROF_LANES
   hwprof_lane lanes[HWPROF_LANES];
 #endif
-} hwprof_buffers;
+} HWPROF_ALIGNED hwprof_buffers;
 
 extern hwprof_buffers hwprof_front;
 void hwprof_make_room(void);
@@ -43,13 +47,13 @@ void hwprof_make_room(void);
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
 HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
   hwprof_word *record;
-  if (!hwprof_is_master()) return;
+  if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
   record = hwprof_front.cursor;
   record[0] = ~(hwprof_word)mark;
   record[1] = fetched;
   record[2] = computed;
   record[3] = stored;
   hwprof_front.cursor = record + 4;
-  if (record + 4 > hwprof_front.limit) hwprof_make_room();
+  if (HWPROF_UNLIKELY(record + 4 > hwprof_front.limit)) hwprof_make_room();
 }
 #endif

@@ -1,7 +1,7 @@
 /* A run is one inference: from the begin of the network scope to its end. */
-void hwprof_begin_run(void) {
+HWPROF_CALL void hwprof_begin_run(void) {
   if (!hwprof_is_master()) return;
-  if (hwprof_state.running) { /* the last one never ended, and its log will say so */
+  if (HWPROF_UNLIKELY(hwprof_state.running)) { /* the last one never ended, and its log will say so */
     hwprof_state.running = 0;
     hwprof_finish();
   }
@@ -11,8 +11,8 @@ void hwprof_begin_run(void) {
   hwprof_mark(HWPROF_NETWORK_BEGINS);
 }
 
-void hwprof_end_run(void) {
-  if (!hwprof_is_master() || !hwprof_state.running) return;
+HWPROF_CALL void hwprof_end_run(void) {
+  if (HWPROF_UNLIKELY(!hwprof_is_master() || !hwprof_state.running)) return;
   hwprof_mark(HWPROF_NETWORK_ENDS);
   hwprof_state.running = 0;
 #if HWPROF_MANUAL

@@ -3,47 +3,70 @@
 HWPROF_FAST hwprof_buffers hwprof_front;
 
 #if HWPROF_STORE_WORDS
-/* Blocks, each after one word: the length of a master's block, or 0 for a copy of all the lanes. */
+/* Copies of the front, each after the number of the master's words in it. */
 static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #endif
 
 #define HWPROF_RECORD_WORDS (HWPROF_EVENT_WORDS > 4u ? HWPROF_EVENT_WORDS : 4u)
 #define HWPROF_LIMIT (hwprof_front.words + (HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS))
-#define HWPROF_ALL_LANES_WORDS (HWPROF_LANES * (2u + HWPROF_LANE_WORDS))
+/* A copy takes the lanes along with the master's buffer: a second trip would cost more than the gap. */
+#define HWPROF_COPY_WORDS(words) \
+  (HWPROF_LANES ? HWPROF_MASTER_WORDS + HWPROF_LANES * (2u + HWPROF_LANE_WORDS) : (words))
+#define HWPROF_FRONT_WORDS \
+  ((const hwprof_word *)(const void *)((const char *)&hwprof_front + offsetof(hwprof_buffers, words)))
 #define HWPROF_TOP_BIT(word) ((word) >> (sizeof(hwprof_word) * 8u - 1u))
 
-HWPROF_CALL void hwprof_mark(uint32_t mark) {
-  hwprof_word *event;
-  if (!hwprof_is_master()) return;
-  event = hwprof_front.cursor;
+HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
   event[1] = hwprof_now();
   hwprof_read_counters(event + 2);
   event[0] = mark;
-  hwprof_front.cursor = event + HWPROF_EVENT_WORDS;
-  if (event + HWPROF_EVENT_WORDS > hwprof_front.limit) hwprof_make_room();
 }
 
+/* Kernels push the probes out of the instruction cache, so a probe costs mostly its length. The master
+ * and the cores therefore share this one function. */
+HWPROF_PROBE void hwprof_mark(uint32_t mark) {
+  hwprof_word *event, *end = 0;
 #if HWPROF_LANES
-HWPROF_CALL void hwprof_core_mark(uint32_t mark) {
-  uint32_t core = hwprof_core();
-  hwprof_lane *lane = &hwprof_front.lanes[core < HWPROF_LANES ? core : 0u];
-  hwprof_word used = lane->used, *event = lane->words + used;
-  if (core >= HWPROF_LANES || used > HWPROF_LANE_WORDS - HWPROF_EVENT_WORDS) {
-    lane->dropped++;
-    return;
+  if (mark >> 31) {
+    uint32_t core = hwprof_core();
+    hwprof_lane *lane;
+    hwprof_word used;
+    if (HWPROF_UNLIKELY(core >= HWPROF_LANES)) {
+      hwprof_front.lanes[0].dropped++;
+      return;
+    }
+    lane = &hwprof_front.lanes[core];
+    HWPROF_OPAQUE(lane);
+    used = lane->used;
+    if (HWPROF_UNLIKELY(used + HWPROF_EVENT_WORDS > HWPROF_LANE_FULL)) {
+      if (used > HWPROF_LANE_WORDS - HWPROF_EVENT_WORDS) {
+        lane->dropped++;
+        return;
+      }
+      hwprof_front.limit = hwprof_front.words;
+    }
+    lane->used = used + HWPROF_EVENT_WORDS;
+    event = lane->words + used;
+    mark = ~mark;
+  } else
+#endif
+  {
+    if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
+    event = hwprof_front.cursor;
+    hwprof_front.cursor = end = event + HWPROF_EVENT_WORDS;
   }
-  event[1] = hwprof_now();
-  hwprof_read_counters(event + 2);
-  event[0] = mark;
-  lane->used = used + HWPROF_EVENT_WORDS;
-  if (used + HWPROF_EVENT_WORDS > HWPROF_LANE_FULL) hwprof_front.limit = hwprof_front.words;
+  hwprof_stamp(mark, event);
+  if (HWPROF_UNLIKELY((uintptr_t)end > (uintptr_t)hwprof_front.limit)) hwprof_make_room();
 }
 
-static void hwprof_empty_lanes(void) {
-  uint32_t core;
-  for (core = 0; core < HWPROF_LANES; core++) hwprof_front.lanes[core].used = hwprof_front.lanes[core].dropped = 0;
-}
+HWPROF_INLINE void hwprof_empty(void) {
+#if HWPROF_LANES
+  hwprof_lane *lane;
+  for (lane = hwprof_front.lanes; lane < hwprof_front.lanes + HWPROF_LANES; lane++) lane->used = lane->dropped = 0;
 #endif
+  hwprof_front.cursor = hwprof_front.words;
+  hwprof_front.limit = HWPROF_LIMIT;
+}
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
 static HWPROF_RARE void hwprof_open_lane(hwprof_line *line, char kind, uint32_t lane) {
@@ -104,20 +127,18 @@ static HWPROF_RARE void hwprof_print_lanes(hwprof_line *line, const hwprof_word 
 
 /* Print and empty every buffer. The application's timer must be paused. */
 static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
+  hwprof_state.inferences = 1;
   hwprof_introduce(line);
 #if HWPROF_STORE_WORDS
   {
     const hwprof_word *block = hwprof_store, *end = hwprof_store + hwprof_state.stored;
     while (block < end) {
       hwprof_word words = *block++;
-#if HWPROF_LANES
-      if (!words) {
-        hwprof_print_lanes(line, block);
-        block += HWPROF_ALL_LANES_WORDS;
-      }
-#endif
       hwprof_print_records(line, 0, block, block + words);
-      block += words;
+#if HWPROF_LANES
+      hwprof_print_lanes(line, block + HWPROF_MASTER_WORDS);
+#endif
+      block += HWPROF_COPY_WORDS(words);
     }
     hwprof_state.stored = 0;
   }
@@ -125,64 +146,43 @@ static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
   hwprof_print_records(line, 0, hwprof_front.words, hwprof_front.cursor);
 #if HWPROF_LANES
   hwprof_print_lanes(line, (const hwprof_word *)(const void *)hwprof_front.lanes);
-  hwprof_empty_lanes();
 #endif
   hwprof_close(line);
-  hwprof_front.cursor = hwprof_front.words;
+  hwprof_empty();
 }
-
-#if HWPROF_STORE_WORDS
-/* Copy whichever front buffers are full to the store. Returns 0 if it has no room. */
-HWPROF_INLINE int hwprof_store_front(void) {
-  uint32_t stored = hwprof_state.stored, words = (uint32_t)(hwprof_front.cursor - hwprof_front.words);
-  uint32_t lanes = HWPROF_LANES && hwprof_front.limit != HWPROF_LIMIT;
-  /* The stamp that follows the copy needs room too. */
-  uint32_t master = !lanes || words + HWPROF_EVENT_WORDS > HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS;
-  if (stored + master * (1u + words) + lanes * (1u + HWPROF_ALL_LANES_WORDS) > HWPROF_STORE_WORDS) return 0;
-  if (master) {
-    hwprof_store[stored] = words;
-    hwprof_copy(hwprof_store + stored + 1u, hwprof_front.words, words * (uint32_t)sizeof(hwprof_word));
-    hwprof_front.cursor = hwprof_front.words;
-    stored += 1u + words;
-  }
-#if HWPROF_LANES
-  if (lanes) {
-    hwprof_store[stored] = 0;
-    hwprof_copy(hwprof_store + stored + 1u, (const hwprof_word *)(const void *)hwprof_front.lanes,
-                (uint32_t)sizeof hwprof_front.lanes);
-    hwprof_empty_lanes();
-    stored += 1u + HWPROF_ALL_LANES_WORDS;
-  }
-#endif
-  hwprof_state.stored = stored;
-  return 1;
-}
-#endif
 
 static HWPROF_RARE void hwprof_print_early(void) {
   hwprof_line line;
   hwprof_pause();
   hwprof_print_all(&line);
   hwprof_resume();
+  hwprof_mark(HWPROF_PRINTED);
 }
 
 HWPROF_CALL void hwprof_make_room(void) {
-  uint32_t mark = HWPROF_COPIED;
 #if HWPROF_STORE_WORDS
-  if (!hwprof_store_front())
+  uint32_t stored = hwprof_state.stored, words = (uint32_t)(hwprof_front.cursor - hwprof_front.words);
+  uint32_t copied = HWPROF_COPY_WORDS(words);
+  if (!HWPROF_UNLIKELY(stored + 1u + copied > HWPROF_STORE_WORDS)) {
+    hwprof_state.stored = stored + 1u + copied;
+    hwprof_store[stored] = words;
+    hwprof_copy(hwprof_store + stored + 1u, HWPROF_FRONT_WORDS, copied * (uint32_t)sizeof(hwprof_word));
+    hwprof_empty();
+#if HWPROF_COUNTERS
+    hwprof_mark(HWPROF_COPIED);
+#else /* shorter than fetching hwprof_mark, which a tile loop does not use */
+    hwprof_front.cursor += HWPROF_EVENT_WORDS;
+    hwprof_stamp(HWPROF_COPIED, hwprof_front.words);
 #endif
-  {
-    hwprof_print_early();
-    mark = HWPROF_PRINTED;
+    return;
   }
-  hwprof_front.limit = HWPROF_LIMIT;
-  hwprof_mark(mark);
+#endif
+  hwprof_print_early();
 }
 
 HWPROF_INLINE void hwprof_start(void) {
   hwprof_front.cursor = hwprof_front.words;
   hwprof_front.limit = HWPROF_LIMIT;
-  hwprof_state.inferences = 1;
 }
 
 /* Time probes back to back in the emptied buffer. The first round only warms the cache. */
@@ -209,11 +209,9 @@ static HWPROF_CALL void hwprof_measure_probes(void) {
   hwprof_state.probe_cost = probe;
 }
 
-static HWPROF_RARE void hwprof_finish(void) {
+static HWPROF_RARE void hwprof_print_run(void) {
   hwprof_line line;
-  hwprof_word paused;
-  hwprof_pause();
-  paused = hwprof_now();
+  hwprof_word paused = hwprof_now();
   hwprof_print_all(&line);
   if (!hwprof_state.run) {
     if (HWPROF_CLOCK_PAUSES) hwprof_resume();
@@ -221,6 +219,12 @@ static HWPROF_RARE void hwprof_finish(void) {
     if (HWPROF_CLOCK_PAUSES) hwprof_pause();
   }
   hwprof_conclude(&line, paused);
+}
+
+/* Apart from the printing, so that saving its many registers is paused too. */
+static HWPROF_CALL void hwprof_finish(void) {
+  hwprof_pause();
+  hwprof_print_run();
   hwprof_resume();
 }
 

@@ -26,16 +26,22 @@ HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t o
   if (events) hwprof_pulp_count(events);
 }
 
-/* A store to L2 takes about 16 cycles, and the DMA moves 8 bytes in one. */
+/* A store to L2 takes about 16 cycles, and the DMA moves 8 bytes in one. Only the master runs here, so
+ * the lock and the events of pi_cl_dma_cmd would be more code to fetch for nothing. */
 HWPROF_INLINE void hwprof_pulp_copy(void *to, const void *from, uint32_t bytes) {
-  uint32_t done, part;
-  for (done = 0; done < bytes; done += part) {
-    pi_cl_dma_cmd_t command;
-    part = bytes - done < 0x8000u ? bytes - done : 0x8000u; /* the SDK keeps 16 bits of a size */
-    pi_cl_dma_cmd((uint32_t)(uintptr_t)to + done, (uint32_t)(uintptr_t)from + done, part, PI_CL_DMA_DIR_LOC2EXT,
-                  &command);
-    pi_cl_dma_cmd_wait(&command);
-  }
+  const uint32_t most = 0x8000u; /* a command keeps 16 bits of a size */
+  uint32_t done = 0;
+  HWPROF_FENCE();
+  do {
+    uint32_t part = bytes - done < most ? bytes - done : most;
+    int transfer = plp_dma_counter_alloc();
+    plp_dma_cmd_push(plp_dma_getCmd(PLP_DMA_LOC2EXT, part, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ,
+                                    PLP_DMA_PRIV),
+                     (uint32_t)(uintptr_t)from + done, (uint32_t)(uintptr_t)to + done);
+    while (plp_dma_status() >> transfer & 1u) {}
+    plp_dma_counter_free(transfer);
+    done += part;
+  } while (done < bytes);
   HWPROF_FENCE();
 }
 

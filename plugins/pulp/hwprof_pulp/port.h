@@ -17,9 +17,9 @@
   })
 
 /* The core's number, with the cluster's from bit 5 up: 0 to 7 in the cluster, and large on the fabric
- * controller. Not volatile, so that a loop reads it once. */
+ * controller. Volatile, because reading it again is cheaper than a loop that keeps it on the stack. */
 HWPROF_INLINE uint32_t hwprof_pulp_hart(void) {
   uint32_t hart;
-  __asm__("csrr %0, 0xf14" : "=r"(hart));
+  __asm__ __volatile__("csrr %0, 0xf14" : "=r"(hart));
   return hart;
 }

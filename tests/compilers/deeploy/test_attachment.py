@@ -73,7 +73,7 @@ def test_nested_double_buffered_loops(deeploy, tmp_path):
     assert outline(functions(tmp_path)["_block0Add_closure_L3"]) == (
         "<setup setup> <first_fetch _ram_copy first_fetch> for (int TILING_I <tile "
         "<input_wait _ram_copy input_wait> <compute compute> <output_wait _ram_copy output_wait> tile> CLOSE "
-        "<final_wait final_wait>"
+        "<final_wait _ram_copy final_wait>"
     )
 
 

@@ -49,13 +49,10 @@ static inline __attribute__((always_inline)) unsigned pi_perf_read(int event) {
 #else
 #define timer_base_cl(cluster, timer, half) 0x10200000u
 
-typedef int pi_cl_dma_cmd_t;
-enum { PI_CL_DMA_DIR_LOC2EXT };
-
-static inline void pi_cl_dma_cmd(uint32_t ext, uint32_t loc, uint32_t bytes, int way, pi_cl_dma_cmd_t *command) {
-  *command = way;
-  memcpy((void *)ext, (void *)loc, bytes);
-}
-
-static inline void pi_cl_dma_cmd_wait(pi_cl_dma_cmd_t *command) { (void)command; }
+/* Only a plain copy out of L1 is modelled, and it completes at once. */
+#define plp_dma_getCmd(direction, bytes, dimensions, event, interrupt, shared) ((bytes) & 0xffffu)
+#define plp_dma_cmd_push(command, loc, ext) memcpy((void *)(ext), (void *)(loc), command)
+#define plp_dma_counter_alloc() 0
+#define plp_dma_counter_free(transfer) ((void)0)
+#define plp_dma_status() 0u
 #endif
