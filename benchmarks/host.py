@@ -1,6 +1,5 @@
 """What reading a huge log, and planning a huge graph, cost on this machine."""
 
-import json
 import os
 import subprocess
 import sys
@@ -28,6 +27,12 @@ _REPORT = _MEASURE.format(
     work="render(Report(hwprof.load(sys.argv[1]), View()), 'tree')",
 )
 _JSON = _MEASURE.format(imports="import json", work="json.load(open(sys.argv[1]))")
+_STRIP = """
+import json, sys
+events = [event for event in json.load(open(sys.argv[1]))["traceEvents"] if event["ph"] == "X"]
+fields = ("name", "ph", "ts", "dur", "pid", "tid")
+json.dump([{field: event[field] for field in fields} for event in events], open(sys.argv[1], "w"))
+"""
 
 
 def rows(folder: Path) -> Iterator[tuple[str, ...]]:
@@ -71,12 +76,7 @@ def _record(folder: Path, events: int) -> Path:
 
 def _bare(trace: Path) -> Path:
     """Keep only the fields that a Chrome trace must have, which favours json.load."""
-    fields = ("name", "ph", "ts", "dur", "pid", "tid")
-    script = (
-        "import json, sys; events = json.load(open(sys.argv[1]))['traceEvents'];"
-        f"json.dump([{{k: e[k] for k in {json.dumps(fields)}}} for e in events if e['ph'] == 'X'], open(sys.argv[1], 'w'))"
-    )
-    subprocess.run([sys.executable, "-c", script, trace], check=True)  # a child inherits our peak memory
+    subprocess.run([sys.executable, "-c", _STRIP, trace], check=True)  # a child inherits our peak memory
     return trace
 
 

@@ -8,10 +8,12 @@ import statistics
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import attrs
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 VARIABLES = ("HWPROF_SIM_COMMAND", "DEEPLOY_CHECKOUT", "HWPROF_DEEPLOY_PYTHON")
 _L1 = range(0x10000000, 0x10200000)
@@ -83,7 +85,7 @@ class Result:
         with program.open("rb") as file:
             elf = ELFFile(file)
             sections = [each for each in elf.iter_sections() if each["sh_flags"] & SH_FLAGS.SHF_ALLOC]
-            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            symbols = cast(SymbolTableSection, elf.get_section_by_name(".symtab")).iter_symbols()
             buffers = sum(
                 each["st_size"] for each in symbols if each.name in ("hwprof_front", "hwprof_store")
             )

@@ -47,7 +47,7 @@ class Port:
     fast_section: str = ""
     bulk_section: str = ""
     #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip
-    #: has something better than a loop.
+    #: has something better than a loop. `bytes` is at most the constant `HWPROF_FAST_BYTES`.
     copy: str = ""
 
 

@@ -90,8 +90,9 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
         if not manual:
             lane_copies = lane_need // lane_words if lanes else 0
             usable = master_words - max(event, _TILE_RECORD_WORDS) - 2 * event
-            store = min(store, (lane_copies + master_need // usable) * (1 + master_words + all_lanes))
-        if store <= master_words + all_lanes:
+            copies = lane_copies + master_need // usable
+            store = min(store, copies * (1 + event + all_lanes) + master_need if copies else 0)
+        if store <= all_lanes + least_master:
             store = 0
     return attrs.evolve(
         budget,

@@ -27,7 +27,8 @@ class TileLoop:
     body, and `final_wait`. The three parts of a tile must end in the same C block.
     """
 
-    setup: Scope
+    #: None for a layer with one tile.
+    setup: Scope | None
     first_fetch: Scope | None
     tile: Scope
     input_wait: Scope
@@ -124,16 +125,14 @@ class Planner:
         def part(kind: Kind, name: str, under: Scope = parent, shared: bool = True) -> Scope:
             return self._add(kind, name, under, shared_begin=shared, **loop)
 
-        only_tile = len(transfers) == 1 and innermost and adjacent and not double_buffered
-        if (
-            only_tile
-            and parent is self.scopes[-1]
-            and parent.kind is Kind.LAYER
-            and self.options.summary is None
-        ):
-            # Only the loop's exit lies between the two ends, and a stamp would cost more than that.
+        # A layer with one tile has no loop to speak of. Its addresses count as part of fetching its inputs,
+        # and it ends with its tile: two more stamps would cost as much as the code between them.
+        is_layer = parent is self.scopes[-1] and parent.kind is Kind.LAYER and adjacent and innermost
+        if is_layer and len(transfers) == 1 and not double_buffered and self.options.summary is None:
             self.scopes[-1] = attrs.evolve(parent, shared_end=True)
-        setup = part(Kind.SETUP, "setup", shared=adjacent)
+            setup = None
+        else:
+            setup = part(Kind.SETUP, "setup", shared=adjacent)
         first_fetch = part(Kind.FIRST_FETCH, "first fetch") if double_buffered else None
         tile = self._add(
             Kind.TILE,

@@ -84,6 +84,7 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "FINGERPRINT": header.fingerprint(plan),
         "HEADER_LINE_WORDS": header.LINE_WORDS,
         "MANUAL": any(scope.manual for scope in plan.scopes),
+        "FAST_BYTES": layout.fast_bytes,
         "TILES": any(scope.inline for scope in plan.scopes),
         "LANES": layout.lanes,
         "SUMMARY": plan.options.summary or 0,

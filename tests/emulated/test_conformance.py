@@ -1,8 +1,7 @@
 """The cluster targets pass the conformance suite, on the emulator."""
 
-from support.rv32 import Board
-
 from hwprof.testing import Conformance
+from support.rv32 import Board
 
 
 class Emulated(Conformance):

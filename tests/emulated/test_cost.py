@@ -4,9 +4,9 @@ A limit is what GCC 12 and clang 14 need, and a little room for other versions. 
 """
 
 import pytest
-from support.rv32 import Board
 
 import hwprof
+from support.rv32 import Board
 
 PROGRAM = """
 #define HWPROF_IMPLEMENTATION

@@ -1,10 +1,10 @@
 """What the probes count on the emulator, where the right values follow from the instructions."""
 
 import pytest
-from support.rv32 import Board
 
 import hwprof
 from hwprof.analysis.merge import merge_passes
+from support.rv32 import Board
 
 TARGETS = ["siracusa", "gap9"]
 COUNTERS = ["active_cycles", "instructions", "loads", "stores", "branches", "taken_branches"]

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import pytest
-from support.deeploy import Deeploy
-from support.rv32 import Board
 
 import hwprof
 from hwprof import Kind
+from support.deeploy import Deeploy
+from support.rv32 import Board
 
 HERE = Path(__file__).parent
 HEADERS = [

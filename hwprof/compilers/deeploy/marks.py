@@ -23,7 +23,8 @@ _FIELD = "hwprof_probe"
 class Site:
     """The two ends of a scope, as Deeploy's code snippets. `scope` is set once it is registered."""
 
-    scope: Scope
+    #: None if the plan does without it.
+    scope: Scope | None
 
     def __init__(self, begin: Any, end: Any) -> None:
         self.begin = begin
@@ -55,7 +56,8 @@ class Marks:
     def _hoist(self, found: re.Match[str]) -> str:
         """Begin a kernel before its arguments are unpacked, or each would be saved around the probe."""
         unpacking, mark, site = found.groups()
-        return f"{mark}\n{unpacking}" if self._sites[int(site)].scope.kind is Kind.KERNEL else found[0]
+        scope = self._sites[int(site)].scope
+        return f"{mark}\n{unpacking}" if scope and scope.kind is Kind.KERNEL else found[0]
 
     def fill(self, build: Build, context: Any, blocks: Iterable[Any]) -> None:
         """Replace the marks in the closures and in the layers' blocks, and put the recorder ahead of them."""
@@ -66,6 +68,8 @@ class Marks:
         def probe(mark: re.Match[str]) -> str:
             filled.add(mark[0])
             scope = self._sites[int(mark[2])].scope
+            if scope is None:
+                return ""
             return build.begin(scope) if mark[1] == "begin" else build.end(scope)
 
         for item in context.globalObjects.values():

@@ -33,16 +33,24 @@ typedef struct {
 /* What the probes write to. One base address reaches all of it. */
 typedef struct {
   hwprof_word *cursor;
-  /* Past it, there may be no room for the next record. A worker lowers it to call the master. */
-  hwprof_word *volatile limit;
-  hwprof_word words[HWPROF_MASTER_WORDS];
 #if HWPROF_LANES
+  hwprof_word *volatile limit; /* HWPROF_LIMIT, until a worker lowers it to call the master */
   hwprof_lane lanes[HWPROF_LANES];
 #endif
+  hwprof_word words[HWPROF_MASTER_WORDS];
 } HWPROF_ALIGNED hwprof_buffers;
 
 extern hwprof_buffers hwprof_front;
 void hwprof_make_room(void);
+
+#define HWPROF_RECORD_WORDS (HWPROF_EVENT_WORDS > 4u ? HWPROF_EVENT_WORDS : 4u)
+/* Past it, there may be no room for the next record. */
+#define HWPROF_LIMIT (hwprof_front.words + (HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS))
+#if HWPROF_LANES
+#define HWPROF_FULL(cursor) HWPROF_UNLIKELY((uintptr_t)(cursor) > (uintptr_t)hwprof_front.limit)
+#else
+#define HWPROF_FULL(cursor) HWPROF_UNLIKELY((cursor) > HWPROF_LIMIT)
+#endif
 
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
 HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
@@ -54,6 +62,6 @@ HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word c
   record[2] = computed;
   record[3] = stored;
   hwprof_front.cursor = record + 4;
-  if (HWPROF_UNLIKELY(record + 4 > hwprof_front.limit)) hwprof_make_room();
+  if (HWPROF_FULL(record + 4)) hwprof_make_room();
 }
 #endif

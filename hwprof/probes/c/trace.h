@@ -7,13 +7,10 @@ HWPROF_FAST hwprof_buffers hwprof_front;
 static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #endif
 
-#define HWPROF_RECORD_WORDS (HWPROF_EVENT_WORDS > 4u ? HWPROF_EVENT_WORDS : 4u)
-#define HWPROF_LIMIT (hwprof_front.words + (HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS))
-/* A copy takes the lanes along with the master's buffer: a second trip would cost more than the gap. */
-#define HWPROF_COPY_WORDS(words) \
-  (HWPROF_LANES ? HWPROF_MASTER_WORDS + HWPROF_LANES * (2u + HWPROF_LANE_WORDS) : (words))
+/* A copy takes the lanes and the master's words, which follow them, in one piece. */
+#define HWPROF_LANES_WORDS (HWPROF_LANES * (2u + HWPROF_LANE_WORDS))
 #define HWPROF_FRONT_WORDS \
-  ((const hwprof_word *)(const void *)((const char *)&hwprof_front + offsetof(hwprof_buffers, words)))
+  ((const hwprof_word *)(const void *)((const char *)&hwprof_front + offsetof(hwprof_buffers, words)) - HWPROF_LANES_WORDS)
 #define HWPROF_TOP_BIT(word) ((word) >> (sizeof(hwprof_word) * 8u - 1u))
 
 HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
@@ -56,7 +53,14 @@ HWPROF_PROBE void hwprof_mark(uint32_t mark) {
     hwprof_front.cursor = end = event + HWPROF_EVENT_WORDS;
   }
   hwprof_stamp(mark, event);
-  if (HWPROF_UNLIKELY((uintptr_t)end > (uintptr_t)hwprof_front.limit)) hwprof_make_room();
+  if (HWPROF_FULL(end)) hwprof_make_room();
+}
+
+HWPROF_INLINE void hwprof_start(void) {
+  hwprof_front.cursor = hwprof_front.words;
+#if HWPROF_LANES
+  hwprof_front.limit = HWPROF_LIMIT;
+#endif
 }
 
 HWPROF_INLINE void hwprof_empty(void) {
@@ -64,8 +68,7 @@ HWPROF_INLINE void hwprof_empty(void) {
   hwprof_lane *lane;
   for (lane = hwprof_front.lanes; lane < hwprof_front.lanes + HWPROF_LANES; lane++) lane->used = lane->dropped = 0;
 #endif
-  hwprof_front.cursor = hwprof_front.words;
-  hwprof_front.limit = HWPROF_LIMIT;
+  hwprof_start();
 }
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
@@ -134,11 +137,11 @@ static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
     const hwprof_word *block = hwprof_store, *end = hwprof_store + hwprof_state.stored;
     while (block < end) {
       hwprof_word words = *block++;
-      hwprof_print_records(line, 0, block, block + words);
+      hwprof_print_records(line, 0, block + HWPROF_LANES_WORDS, block + HWPROF_LANES_WORDS + words);
 #if HWPROF_LANES
-      hwprof_print_lanes(line, block + HWPROF_MASTER_WORDS);
+      hwprof_print_lanes(line, block);
 #endif
-      block += HWPROF_COPY_WORDS(words);
+      block += HWPROF_LANES_WORDS + words;
     }
     hwprof_state.stored = 0;
   }
@@ -162,7 +165,7 @@ static HWPROF_RARE void hwprof_print_early(void) {
 HWPROF_CALL void hwprof_make_room(void) {
 #if HWPROF_STORE_WORDS
   uint32_t stored = hwprof_state.stored, words = (uint32_t)(hwprof_front.cursor - hwprof_front.words);
-  uint32_t copied = HWPROF_COPY_WORDS(words);
+  uint32_t copied = HWPROF_LANES_WORDS + words;
   if (!HWPROF_UNLIKELY(stored + 1u + copied > HWPROF_STORE_WORDS)) {
     hwprof_state.stored = stored + 1u + copied;
     hwprof_store[stored] = words;
@@ -180,16 +183,10 @@ HWPROF_CALL void hwprof_make_room(void) {
   hwprof_print_early();
 }
 
-HWPROF_INLINE void hwprof_start(void) {
-  hwprof_front.cursor = hwprof_front.words;
-  hwprof_front.limit = HWPROF_LIMIT;
-}
-
 /* Time probes back to back in the emptied buffer. The first round only warms the cache. */
 static HWPROF_CALL void hwprof_measure_probes(void) {
   hwprof_word *words = hwprof_front.words, probe = HWPROF_CLOCK_MASK;
   uint32_t round;
-  hwprof_front.limit = words + HWPROF_MASTER_WORDS;
   for (round = 0; round < 4u; round++) {
     hwprof_word cost;
     hwprof_front.cursor = words;

@@ -18,7 +18,7 @@ HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t o
     hwprof_pulp_count(1u << 1);
     before = HWPROF_PULP_EVENT(6);
     __asm__ __volatile__("nop\n\tnop\n\tnop\n\tnop");
-    if (HWPROF_PULP_EVENT(6) != before) {
+    if (HWPROF_UNLIKELY(HWPROF_PULP_EVENT(6) != before)) {
       for (i = 1; i + 1u <= HWPROF_COUNTERS; i++) hwprof_counter_unavailable(i, one_counter_code);
       events = first;
     }
@@ -28,21 +28,24 @@ HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t o
 
 /* A store to L2 takes about 16 cycles, and the DMA moves 8 bytes in one. Only the master runs here, so
  * the lock and the events of pi_cl_dma_cmd would be more code to fetch for nothing. */
+HWPROF_INLINE void hwprof_pulp_transfer(uint32_t to, uint32_t from, uint32_t bytes) {
+  int transfer = plp_dma_counter_alloc();
+  uint32_t command =
+      plp_dma_getCmd(PLP_DMA_LOC2EXT, bytes, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ, PLP_DMA_PRIV);
+  HWPROF_FENCE();
+  plp_dma_cmd_push(command, from, to);
+  while (plp_dma_status() >> transfer & 1u) continue;
+  plp_dma_counter_free(transfer);
+  HWPROF_FENCE();
+}
+
 HWPROF_INLINE void hwprof_pulp_copy(void *to, const void *from, uint32_t bytes) {
-  const uint32_t most = 0x8000u; /* a command keeps 16 bits of a size */
   uint32_t done = 0;
-  HWPROF_FENCE();
-  do {
-    uint32_t part = bytes - done < most ? bytes - done : most;
-    int transfer = plp_dma_counter_alloc();
-    plp_dma_cmd_push(plp_dma_getCmd(PLP_DMA_LOC2EXT, part, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ,
-                                    PLP_DMA_PRIV),
-                     (uint32_t)(uintptr_t)from + done, (uint32_t)(uintptr_t)to + done);
-    while (plp_dma_status() >> transfer & 1u) {}
-    plp_dma_counter_free(transfer);
-    done += part;
-  } while (done < bytes);
-  HWPROF_FENCE();
+#if HWPROF_FAST_BYTES > 0x8000 /* a command keeps 16 bits of a size */
+  for (; bytes - done > 0x8000u; done += 0x8000u)
+    hwprof_pulp_transfer((uint32_t)(uintptr_t)to + done, (uint32_t)(uintptr_t)from + done, 0x8000u);
+#endif
+  hwprof_pulp_transfer((uint32_t)(uintptr_t)to + done, (uint32_t)(uintptr_t)from + done, bytes - done);
 }
 
 static HWPROF_BULK uint32_t hwprof_pulp_timer_config;
