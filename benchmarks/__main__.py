@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import click
-import structlog
 
 from benchmarks import host, simulation, target
 
@@ -15,7 +14,6 @@ from benchmarks import host, simulation, target
 @click.option("--keep", type=click.Path(path_type=Path), help="Work in this new folder, and leave it.")
 def main(only: str | None, keep: Path | None) -> None:
     """Measure hwprof beside Deeploy's profiler on a simulator, and beside json.load on this machine."""
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # `write` announces each plan
     missing = [name for name in simulation.VARIABLES if not os.environ.get(name)]
     with tempfile.TemporaryDirectory() as scratch:
         for name, side in (("target", target), ("host", host)):

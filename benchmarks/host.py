@@ -1,5 +1,7 @@
 """What reading a huge log, and planning a huge graph, cost on this machine."""
 
+import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -91,5 +93,6 @@ def _plan(nodes: int, folder: Path) -> float:
     first, last = (helper.make_tensor_value_info(f"t{i}", TensorProto.FLOAT, [1, 8]) for i in (0, nodes))
     model = helper.make_model(helper.make_graph(chain, "chain", [first], [last]))
     start = time.perf_counter()
-    hwprof.instrument(model, "host").write(folder / "planned")
+    with contextlib.redirect_stderr(io.StringIO()):  # `write` announces each plan
+        hwprof.instrument(model, "host").write(folder / "planned")
     return time.perf_counter() - start

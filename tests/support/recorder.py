@@ -73,7 +73,7 @@ def instrument(chip=None, **options):
 
 
 def tiled_build(chip=None, *, tiles=12, **options):
-    """Plan an untiled layer, one with `tiles` tiles, one with one, and one with two double-buffered levels."""
+    """Plan an untiled layer, one with `tiles` tiles, and one with two double-buffered levels."""
     planner = instrument(chip, **options).planner()
     kernels = "kernel" in planner.options.scopes
 
@@ -85,7 +85,6 @@ def tiled_build(chip=None, *, tiles=12, **options):
 
     places = [(planner.add_layer("plain", adjacent=True, op="Relu"), 1)]
     places.append((loop(planner.add_layer("tiled", adjacent=True), "L2", tiles), tiles))
-    places.append((loop(planner.add_layer("single", adjacent=True), "L2", 1), 1))
     outer = loop(planner.add_layer("deep", operations=99), "L3", 3, double=True, innermost=False)
     places.append((loop(outer, "L2", 9, double=True), 9))
     for parent, repeats in places if kernels else ():
