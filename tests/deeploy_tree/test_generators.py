@@ -1,21 +1,20 @@
 """Deeploy's own scripts, unedited, with no simulator."""
 
+import re
 import shutil
 
 import pytest
 
 import hwprof
-from hwprof import Kind
-from hwprof.capture.loading import load_plan
 from support.deeploy_tree import KWS, MOBILENET, Tree
 
 
-@pytest.mark.parametrize(("version", "runner"), [("devel", "deeployRunner"), ("wheel", "testRunner")])
-def test_the_generic_runner_with_its_cmake(deeploy_checkout, tmp_path, version, runner):
+@pytest.mark.parametrize("version", ["devel", "wheel"])
+def test_the_generic_runner_with_its_cmake(deeploy_checkout, tmp_path, version):
     if not shutil.which("cmake") or not shutil.which("ccache"):
         pytest.skip("needs cmake and ccache")
     tree = getattr(Tree, version)(deeploy_checkout, tmp_path)
-    command = ["python", f"{runner}_generic.py", "-t", f"Tests/{MOBILENET}", "--toolchain=GCC"]
+    command = ["python", "deeployRunner_generic.py", "-t", f"Tests/{MOBILENET}", "--toolchain=GCC"]
     output = tree.succeed(
         "hwprof", "record", "-t", "host", "-o", "out.json", "--", *command, LLVM_INSTALL_DIR="/usr"
     )
@@ -28,11 +27,10 @@ def test_the_generic_runner_with_its_cmake(deeploy_checkout, tmp_path, version, 
 def test_gap9_gets_probes_on_17_tiled_layers_and_the_reshape(tree, tmp_path):
     command = tree.generator(KWS, tmp_path, "--l1=115000", "--l2=1300000", platform="GAP9")
     tree.succeed("hwprof", "record", "-t", "gap9", "--scopes=all", "--generate-only", "--", *command)
-    scopes = load_plan(tmp_path / "hwprof-plan.json").scopes
-    tiled = {scope.parent for scope in scopes if scope.kind is Kind.TILE}
-    assert len(tiled) == sum(scope.kind is Kind.KERNEL for scope in scopes) == 17
-    assert [scope.op for scope in scopes if scope.kind is Kind.LAYER and scope.id not in tiled] == ["Reshape"]
     source = (tmp_path / "Network.c").read_text()
+    # A layer with one tile has three stamps, and the Reshape has one.
+    assert len(re.findall(r"hwprof_mark\([1-9]", source)) == 17 * 3 + 1
+    assert len(re.findall(r"hwprof_core_mark\(\d", source)) == 17 * 2
     assert "pi_cl_cluster_nb_cores()" in source
     assert "CSR_PCER" not in source
 

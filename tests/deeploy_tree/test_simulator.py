@@ -26,7 +26,7 @@ def simulate(tree, sim_command, tmp_path):
         if edit:
             (folder / "Network.c").write_text(edit((folder / "Network.c").read_text()))
         output = tree.succeed(*shlex.split(sim_command), folder, CHIP=chip, NUM_CORES=str(cores))
-        assert "Errors: 0 out of" in output
+        assert "Errors: 0 out of" in output, output[-500:]
         (folder / "run.log").write_text(output)
         return folder / "run.log"
 
@@ -60,14 +60,15 @@ def test_keyword_spotting(simulate, cli):
 
 @pytest.mark.parametrize("cores", [1, 4])
 def test_fewer_cores(simulate, cores):
-    profile = load(simulate(MOBILENET, "--l1=12000", L2, f"--cores={cores}", cores=cores))
+    # pulp-nn's linear kernel is wrong for an odd number of neurons a core, as in the other models on 4.
+    profile = load(simulate(ANOMALY, "--l1=64000", L2, f"--cores={cores}", cores=cores))
     assert {span.core for span in spans(profile, Kind.KERNEL)} == set(range(cores))
 
 
 @pytest.mark.parametrize("buffering", [[], ["--doublebuffer"]], ids=["single", "double"])
 @pytest.mark.parametrize("level", [L2, L3], ids=["L2", "L3"])
 def test_mobilenet(simulate, level, buffering):
-    profile = load(simulate(MOBILENET, "--l1=3000", level, *buffering))
+    profile = load(simulate(MOBILENET, "--l1=12000", level, *buffering))
     assert sum(layer.duration for layer in profile.layers) > 0.95 * profile.runs[0].runtime
     fetches = spans(profile, Kind.FIRST_FETCH)
     assert {span.scope.level for span in fetches if span.duration} == ({level[-2:]} if buffering else set())
@@ -86,8 +87,13 @@ def test_mobilenet_untiled_on_pulpopen(simulate):
 
 
 def test_anomaly_detection_waits_on_l3(simulate, cli):
-    log = simulate(ANOMALY, "--l1=64000", L3, "--doublebuffer")
-    assert len(load(log).layers) >= 10
+    log = simulate(ANOMALY, "--l1=16000", "--l2=50000", L3, "--doublebuffer")
+    profile = load(log)
+    inner = [span for span in spans(profile, Kind.TILE) if span.scope.level == "L2"]
+    outer = [profile.span(profile.span(span.parent).parent) for span in inner]
+    assert all(a.start <= b.start < a.start + a.duration for a, b in zip(outer, inner, strict=True))
+    first_layer = [span.index for span in outer if span.scope == outer[0].scope]
+    assert len(first_layer) > len(set(first_layer)) > 1  # several tiles inside each of several
     assert "1. Waiting on L3 transfers" in cli("report", log).stdout
 
 
