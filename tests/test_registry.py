@@ -41,10 +41,10 @@ def test_a_plugin_that_emits_no_c(tmp_path):
         return {"triggers.txt": " ".join(fragment.data for fragment in (*fragments.begin, *fragments.end))}
 
     def parse_log(log):
-        if b"analyser" not in log.data:
+        if "analyser" not in log.text:
             return None
         builder = hwprof.ProfileBuilder()
-        builder.span(builder.scope(Kind.LAYER, "step"), int(log.data.split()[1]))
+        builder.span(builder.scope(Kind.LAYER, "step"), int(log.text.split()[1]))
         return builder.build(hwprof.Run())
 
     analyser = plugin(
@@ -128,3 +128,12 @@ def test_the_nearest_name_is_suggested(cli, arguments, suggestion):
     (line,) = result.stderr.splitlines()
     assert result.status == 2
     assert suggestion in line.lower().partition("did you mean")[2]
+
+
+def test_a_parser_that_raises_is_named_and_the_others_still_read(cli, tmp_path):
+    (tmp_path / "run.log").write_text("conv took 5 cycles \n")
+    result = cli(
+        "report", tmp_path / "run.log", registry=hwprof.make_registry(odd=plugin(parse_log=lambda: 1 / 0))
+    )
+    assert "conv" in result.stdout
+    assert "'odd'" in result.stderr

@@ -51,7 +51,8 @@ def _spans_from_json(data: dict[str, Any], _type: object) -> Spans:
 
 
 _converter = cattrs.Converter(omit_if_default=True)
-_converter.register_structure_hook_func(lambda kind: kind in (int, str, bool), _exactly)
+for _kind in (int, str, bool):  # by class, since cattrs's own hooks outrank any predicate
+    _converter.register_structure_hook(_kind, _exactly)
 _converter.register_unstructure_hook(Spans, _spans_to_json)
 _converter.register_structure_hook(Spans, _spans_from_json)
 

@@ -8,7 +8,7 @@ from support.profiles import Program
 
 
 def one_pass(counter, name="a", duration=1000, run=None):
-    return Program().layer(name, duration, {counter: len(counter)}).build(run, counters=(counter,))
+    return Program().layer(name, duration, {counter: len(counter)}).build(run)
 
 
 def test_times_come_from_the_first_pass_and_wrong_outputs_from_any():

@@ -146,8 +146,10 @@ def test_deeploy_gets_probes_on_every_layer(installed, qemu, version, tmp_path):
     deeploy = attrs.evolve(deeploy, env={**deeploy.env, "PYTHONPATH": path})
     deeploy.generate(tmp_path, {"target": "cortexm"}, platform="cortexm")
     # These layers are inline loops, which need nothing from the libraries' headers.
+    macros = "#define deeploy_malloc malloc\n#define deeploy_free free\n"
+    macros += "".join(f"#define {prefix}SINGLE_CORE\n" for prefix in ("", "BEGIN_", "END_"))
     for header in re.findall(r'#include "(.+)"', (tmp_path / "Network.h").read_text()):
-        (tmp_path / header).write_text("#define deeploy_malloc malloc\n#define deeploy_free free\n")
+        (tmp_path / header).write_text(macros)
     (tmp_path / "main.c").write_text(
         '#include "Network.h"\nint main(void) { InitNetwork(); RunNetwork(); return 0; }\n'
     )

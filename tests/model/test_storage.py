@@ -32,6 +32,9 @@ def test_a_profile_comes_back_whole(tmp_path, make):
         (lambda data: data["spans"]["duration"].__setitem__(0, 1.5), "damaged"),
         (lambda data: data["spans"]["scope"].__setitem__(0, 999), "does not exist"),
         (lambda data: data["scopes"][1].update(name=None), "damaged"),
+        (lambda data: data["scopes"][1].update(operations=1.5), "damaged"),
+        (lambda data: data["runs"][0].update(complete="false"), "damaged"),
+        (lambda data: data["runs"][0].update(runtime=-1), "damaged"),
     ],
 )
 def test_a_newer_or_damaged_profile_is_refused(cli, tmp_path, change, cause):

@@ -78,7 +78,7 @@ def test_a_folder_of_another_command_is_refused(study):
     ("options", "cause"),
     [
         (["--param=cores=1", "--param=l1=5"], "l1"),
-        (["--param=core=1"], "cores"),
+        (["--param=core=1"], "no {core}"),
         (["--param=cores="], "cores"),
         (["--param=cores=1", "--scopes=all"], "need a target"),
     ],
