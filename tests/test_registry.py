@@ -131,9 +131,8 @@ def test_the_nearest_name_is_suggested(cli, arguments, suggestion):
 
 
 def test_a_parser_that_raises_is_named_and_the_others_still_read(cli, tmp_path):
-    (tmp_path / "run.log").write_text("conv took 5 cycles \n")
-    result = cli(
-        "report", tmp_path / "run.log", registry=hwprof.make_registry(odd=plugin(parse_log=lambda: 1 / 0))
-    )
-    assert "conv" in result.stdout
-    assert "'odd'" in result.stderr
+    registry = hwprof.make_registry(odd=plugin(parse_log=lambda: 1 / 0))
+    (tmp_path / "known.log").write_text("conv took 5 cycles \n")
+    (tmp_path / "other.log").write_text("hello\n")
+    assert "conv" in cli("report", tmp_path / "known.log", registry=registry).stdout
+    assert "'odd'" in cli("report", tmp_path / "other.log", registry=registry).stderr

@@ -13,7 +13,7 @@ from hwprof.files import StrPath, write_atomically
 from hwprof.model.builder import VALUE_LIMIT
 from hwprof.model.plan import Plan
 from hwprof.model.profile import Profile
-from hwprof.model.scope import Scope
+from hwprof.model.scope import Kind, Scope
 from hwprof.model.spans import ABSENT, STRUCTURE, Column, Spans
 
 PROFILE_FORMAT, PROFILE_VERSION = "hwprof-profile", 1
@@ -53,6 +53,7 @@ def _spans_from_json(data: dict[str, Any], _type: object) -> Spans:
 _converter = cattrs.Converter(omit_if_default=True)
 for _kind in (int, str, bool):  # by class, since cattrs's own hooks outrank any predicate
     _converter.register_structure_hook(_kind, _exactly)
+_converter.register_structure_hook(Kind, lambda value, _: Kind(value))  # a str too
 _converter.register_unstructure_hook(Spans, _spans_to_json)
 _converter.register_structure_hook(Spans, _spans_from_json)
 

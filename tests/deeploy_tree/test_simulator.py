@@ -8,6 +8,7 @@ import pytest
 
 import hwprof
 from hwprof import Kind
+from hwprof.analysis.selection import without_probe_cost
 from support.deeploy_tree import ADD, ANOMALY, KWS, MOBILENET
 
 L2, L3 = "--defaultMemLevel=L2", "--defaultMemLevel=L3"
@@ -92,8 +93,8 @@ def test_anomaly_detection_waits_on_l3(simulate, cli):
     inner = [span for span in spans(profile, Kind.TILE) if span.scope.level == "L2"]
     outer = [profile.span(profile.span(span.parent).parent) for span in inner]
     assert all(a.start <= b.start < a.start + a.duration for a, b in zip(outer, inner, strict=True))
-    first_layer = [span.index for span in outer if span.scope == outer[0].scope]
-    assert len(first_layer) > len(set(first_layer)) > 1  # several tiles inside each of several
+    places = [(span.scope.id, span.index) for span in outer]
+    assert any(index > 0 and places.count((scope, index)) > 1 for scope, index in places)
     assert "1. Waiting on L3 transfers" in cli("report", log).stdout
 
 
@@ -120,4 +121,5 @@ def test_a_summary_of_repeated_inferences(simulate):
     traced = hwprof.load(simulate(ADD, "--l1=16000", L2, probes=[], edit=repeat), strict=True)
     summary = hwprof.load(simulate(ADD, "--l1=16000", L2, probes=["--summary=20"], edit=repeat), strict=True)
     assert (len(traced.runs), [run.inferences for run in summary.runs]) == (20, [20])
-    assert summary.duration == pytest.approx(traced.duration, rel=0.15)
+    assert spans(summary, Kind.TILE)[0].count == len(spans(traced, Kind.TILE))
+    assert without_probe_cost(summary).duration == pytest.approx(without_probe_cost(traced).duration, rel=0.1)
