@@ -93,8 +93,7 @@ def test_anomaly_detection_waits_on_l3(simulate, cli):
     inner = [span for span in spans(profile, Kind.TILE) if span.scope.level == "L2"]
     outer = [profile.span(profile.span(span.parent).parent) for span in inner]
     assert all(a.start <= b.start < a.start + a.duration for a, b in zip(outer, inner, strict=True))
-    places = [(span.scope.id, span.index) for span in outer]
-    assert any(index > 0 and places.count((scope, index)) > 1 for scope, index in places)
+    assert [span.index for span in outer[:8]] == list(range(8))
     assert "1. Waiting on L3 transfers" in cli("report", log).stdout
 
 
