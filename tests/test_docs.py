@@ -1,5 +1,6 @@
 """The manual's examples run, and it covers the plugin interface."""
 
+import itertools
 import os
 import re
 import shutil
@@ -23,7 +24,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def blocks(page):
     """Yield each code block's language and text, and the comment before it."""
     tokens = MarkdownIt().parse(page.read_text("utf-8"))
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in itertools.pairwise(tokens):
         if token.type == "fence":
             yield token.info, token.content, before.content if before.type == "html_block" else ""
 
