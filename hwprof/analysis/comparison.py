@@ -101,6 +101,9 @@ class Comparison:
                 objections.append(f"the {side} profile is incomplete")
             if wrong := wrong_outputs(program.profile):
                 objections.append(f"in the {side} profile, {wrong}")
+        removed = any(change.new is None for change in self.layers)
+        if not self.new.tree.has_network and (self.old.tree.has_network or removed):
+            objections.append("the new log has no total, and less than the old one; it may be cut short")
         if all(change.growth is None for change in judged):
             objections.append("the profiles have no total and no layer in common")
         regressions = tuple(change for change in judged if change.grew_above(percent))

@@ -180,7 +180,7 @@ def slow_for_its_kind(survey: Survey, layer: Entry) -> Iterator[Symptom]:
     if not rate or time < NEGLIGIBLE * survey.program.longest_layer:
         return
     rates = survey.similar_rates(layer)
-    if len(rates) >= 2 and (usual := float(np.median(rates))) >= SLOW_FACTOR * rate:
+    if len(rates) >= 2 and (usual := float(np.quantile(rates, 0.5, method="lower"))) >= SLOW_FACTOR * rate:
         advice = (
             "Compare its shapes and kernel with theirs: odd sizes, padding or strides may take a slow path."
         )
@@ -188,7 +188,8 @@ def slow_for_its_kind(survey: Survey, layer: Entry) -> Iterator[Symptom]:
         yield Symptom(
             Problem("slow_layer", "Far slower than similar layers", advice),
             round(time * (1 - rate / usual)),
-            f"computes {rate:.3g} operations per {each}; {len(rates):,} similar layers reach {usual:.3g}",
+            f"computes {rate:.3g} operations per {each}; "
+            f"most of {len(rates):,} similar layers reach {usual:.3g} or more",
         )
 
 

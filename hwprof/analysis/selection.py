@@ -16,6 +16,9 @@ def split_programs(profile: Profile) -> list[Profile]:
     roots: list[int] = []
     for scope in profile.scopes:
         roots.append(scope.id if scope.parent is None else roots[scope.parent])
+    # Layers that run side by side have no total to spoil, and are often measured in separate runs.
+    side_by_side = [root for root in roots if profile.scopes[root].parallel]
+    roots = [side_by_side[0] if profile.scopes[root].parallel else root for root in roots]
     if len(set(roots)) < 2 or not len(profile.spans):
         return [profile]
 

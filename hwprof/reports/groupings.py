@@ -42,7 +42,8 @@ def _time(program: Breakdown, duration: int | None) -> dict[str, str]:
 
 def _cells(program: Breakdown, figures: Figures) -> dict[str, str]:
     spread = None
-    if program.inferences > 1 and figures.minimum is not None and figures.maximum is not None:
+    repeated = figures.runs > 1 or program.inferences > len(program.profile.runs)
+    if repeated and figures.minimum is not None and figures.maximum is not None:
         spread = ratio(figures.maximum - figures.minimum, figures.duration)
     return {
         **_time(program, figures.duration),

@@ -18,8 +18,16 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """Quote the words of a sentence that Markdown would read as more than text."""
-    plain = re.compile(r"[(+-]?(?!www\.)[^\W_]+([,.'/-][^\W_]+)*%?[),.;:']*|[=%-]|--[a-z-]+", re.IGNORECASE)
-    return " ".join(word if plain.fullmatch(word) else code(word) for word in text.split(" "))
+    plain = re.compile(
+        r"[(+-]?(?!www\.)[^\W_]+([,.'/-][^\W_]+)*%?[),.;:']*|[=%-]|--[a-z-]+[,.;:]?", re.IGNORECASE
+    )
+
+    def quoted(word: str) -> str:
+        if span := re.fullmatch(r"`([^`]+)`([),.;:]*)", word):
+            return code(span[1]) + span[2]
+        return word if plain.fullmatch(word) else code(word)
+
+    return " ".join(map(quoted, text.split(" ")))
 
 
 def table_block(table: Table) -> list[str]:

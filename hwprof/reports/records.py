@@ -24,7 +24,7 @@ def longest(items: Sequence[Item], top: int | None, duration: Callable[[Item], i
 
 def seconds(profile: Profile, duration: int | None) -> float | None:
     """Convert cycles to time, if a frequency was stated."""
-    return None if profile.unit == "ns" else ratio(duration, profile.clock_hz)
+    return ratio(duration, profile.clock_hz) if profile.unit == "cycles" else None
 
 
 def records(report: Report, program: Breakdown, by: str) -> list[Record]:

@@ -77,7 +77,7 @@ def title(program: Breakdown) -> str:
         words.append(
             f"mean of {program.inferences:,} inferences" if runs == 1 else f"median of {runs:,} means"
         )
-    elif runs > 1:
+    elif runs > 1 and any(entry.figures.runs > 1 for entry in (program.root, *program.layers)):
         words.append(f"median of {runs:,} runs")
     return printable(", ".join(words)) + ("" if profile.complete else ", INCOMPLETE")
 
@@ -95,8 +95,10 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
     if whole.duration is not None:
         time = whole.duration / 1e9 if profile.unit == "ns" else seconds(profile, whole.duration)
         total = f"{whole.duration:,} {unit}" + (f" = {clock_time(time)}" if time is not None else "")
-        if profile.clock_hz and profile.unit != "ns":
+        if profile.clock_hz and profile.unit == "cycles":
             total += f" at {profile.clock_hz / 1e6:g} MHz"
+        elif profile.clock_hz and profile.unit == "active_cycles":
+            total += ", which leave out sleep and so give no time"
         if program.inferences > 1 and whole.minimum is not None:
             total += f" ({whole.minimum:,} to {whole.maximum:,})"
     elif not profile.complete:

@@ -13,6 +13,7 @@ from hwprof.model import Note, Scope
 from hwprof.sweep.grid import Parameter
 from hwprof.sweep.measurement import NOT_RUN, OK, Measurement
 
+_COVERAGE_SLACK = 0.1
 _LISTED_WARNINGS = 5
 
 
@@ -80,10 +81,12 @@ class Ranking:
     def _layers(self, winner: Measurement) -> list[LayerChoice]:
         times = {each.point.number: _layer_times(winner, each) for each in self.ranked}
         ends = [times[step.measurement.point.number] for step in self.series[:1] + self.series[-1:]]
+        # Time that a log puts outside its layers, such as first fetches, would pass for a saving in them.
+        rivals = [each for each in self.ranked if _coverage(each) >= _coverage(winner) - _COVERAGE_SLACK]
         choices = []
         for position, (scope, at_winner) in enumerate(winner.layers):
             if at_winner is not None:
-                having = [each for each in self.ranked if position in times[each.point.number]]
+                having = [each for each in rivals if position in times[each.point.number]]
                 duration, _, best = min(
                     (times[each.point.number][position], rank, each) for rank, each in enumerate(having)
                 )
@@ -116,6 +119,11 @@ class Ranking:
         return notes
 
 
+def _coverage(measurement: Measurement) -> float:
+    """Return the share of the total that lies inside layers."""
+    return ratio(sum(time or 0 for _, time in measurement.layers), measurement.duration) or 0
+
+
 def _only_checked(measurements: Sequence[Measurement]) -> list[Measurement]:
     """Where the command checks its outputs, a point that skipped the check may well be wrong."""
     checks = any(each.errors is not None for each in measurements)
@@ -128,12 +136,13 @@ def _only_checked(measurements: Sequence[Measurement]) -> list[Measurement]:
 
 
 def _only_comparable(measurements: Sequence[Measurement]) -> list[Measurement]:
-    """Keep the most common kind of total: a sum of layers would beat a network by what it leaves out."""
+    """Keep one kind of total, a network's if any: a sum of layers would win by what it leaves out."""
 
     def kind(each: Measurement) -> str:
         return f"{'the network' if each.whole else 'a sum of layers'} in {each.unit}"
 
-    kinds = Counter(kind(each) for each in measurements if each.status == OK)
+    sound = [each for each in measurements if each.status == OK]
+    kinds = Counter(map(kind, [each for each in sound if each.whole] or sound))
     usual = max(kinds, key=kinds.__getitem__, default=None)
     return [
         attrs.evolve(each, status="not comparable", reason=f"it times {kind(each)}, and others {usual}")

@@ -70,11 +70,24 @@ def test_a_lost_result_is_reported(tmp_path, plan, damaged):
         (aie_pc_line((0, 2), 0, 0, 12), "hexadecimal"),
         (aie_pc_line((0, 2), 448, 16832, 12), "14 bits"),
         (aie_pc_line((0, 2), 448, 644, 12), "the plan has no tile 0:2 PC 448-644"),
-        (CONV[:-2], "may be cut short"),
     ],
 )
 def test_warnings(tmp_path, plan, text, warning):
     assert warning in notes(load(tmp_path, text, plan=plan), "warning")
+
+
+def test_a_value_that_may_be_cut_short_makes_the_profile_incomplete(tmp_path, plan):
+    profile = load(tmp_path, CONV[:-2], plan=plan)
+    assert not profile.complete
+    assert "may be cut short" in notes(profile, "loss")
+
+
+def test_the_runs_of_one_plan_are_reported_as_one_table(tmp_path, plan, cli):
+    (tmp_path / "1.log").write_text(ARMED + CONV + POOL)
+    (tmp_path / "2.log").write_text(ARMED.replace("2", "1") + RELU)
+    lines = cli("report", tmp_path / "1.log", tmp_path / "2.log", "--plan", plan).stdout.splitlines()
+    assert lines[0] == "aie, aie_pc log"
+    assert [line.split() for line in lines[3:6]] == [["c1", "7,000"], ["pool", "900"], ["relu", "30"]]
 
 
 def test_logs_without_results(tmp_path):

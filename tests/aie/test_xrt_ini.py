@@ -98,3 +98,10 @@ def test_checking_without_a_build(cli, tmp_path):
     (tmp_path / "xrt.ini").write_text(GOOD)
     assert cli("aie", "check", tmp_path / "xrt.ini").status == 0
     assert "NPUs only" in cli("aie", "check", tmp_path / "xrt.ini", "--device", "aie1").stdout
+
+
+def test_a_run_file_of_an_earlier_plan_is_pointed_out(tmp_path, capsys):
+    build = mlir_build(tmp_path / "build")
+    write(tmp_path, build=build, functions="conv,pool,relu")
+    write(tmp_path, build=build, functions="conv")
+    assert "xrt-run2.ini is left from an earlier plan" in capsys.readouterr().err

@@ -104,3 +104,10 @@ def test_anomaly_detection_waits_on_l3(samples):
     first = next(iter(found(profile).values()))
     assert first.problem.title == "Waiting on L3 transfers"
     assert first.stake > profile.runs[0].runtime / 2
+
+
+def test_one_fast_layer_does_not_make_the_others_slow():
+    program = Program()
+    for name, duration in {"a": 1000, "b": 5000, "c": 6000}.items():
+        program.layer(name, duration, op="Conv", operations=8000)
+    assert not found(program)

@@ -87,3 +87,10 @@ def test_names_stay_text(diff):
     text = diff(hostile_network(), plain(a=5)).stdout
     assert "removed" in text
     assert "\x1b" not in text
+
+
+@pytest.mark.parametrize("network", [True, False])
+def test_a_log_that_may_be_cut_short_never_passes(diff, network):
+    result = diff(plain(a=100, b=50, network=network), plain(a=100, network=False), "--fail-above", 2)
+    assert result.status == 1
+    assert "cut short" in result.stdout

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 
+import attrs
 import pytest
 from markdown_it import MarkdownIt
 
@@ -56,3 +57,8 @@ def test_pandas_is_needed_only_for_a_dataframe(report, monkeypatch):
     assert "conv" in report(small_network(), "--format", "csv")
     with pytest.raises(hwprof.HwprofError, match="pandas"):
         small_network().to_dataframe()
+
+
+def test_markdown_keeps_a_warnings_code_spans(report):
+    warning = "`Runtime:` holds the prints of --profileUntiled, and `Errors:`."
+    assert warning in report(attrs.evolve(plain(a=5), notes=(hwprof.Note(warning),)), "--format", "markdown")

@@ -1,5 +1,6 @@
 import re
 
+import attrs
 import pytest
 from rich.cells import cell_len
 
@@ -60,3 +61,9 @@ def test_time_needs_a_frequency(report):
 
 def test_what_was_not_measured_has_no_column(report):
     assert not re.search("kernel|wait|balance|ops", report(plain(a=10, b=30)))
+
+
+def test_active_cycles_give_no_time(report):
+    text = report(attrs.evolve(plain(a=20_000), unit="active_cycles"), "--clock-mhz", 100)
+    assert "give no time" in text
+    assert not re.search(r"\d [muµ]s", text)

@@ -82,7 +82,7 @@ def _runs(log: Log) -> list[_Run]:
             run.cycles[key], run.read = int(found[6]), _time(line)
             run.notes += _suspect(key)
             if number == len(lines):
-                run.notes.append(Note("the last line has no line end, so its value may be cut short"))
+                run.notes.append(Note("the last line has no line end, so its value may be cut short", "loss"))
         elif _STARTED.search(line):
             runs[-1].notes.append(Note(f"line {number}: a damaged result of aie_pc was left out", "loss"))
     if runs[1:] and not runs[0].cycles:  # what precedes the announcement is about the same run

@@ -90,7 +90,12 @@ def _aie_pc_files(plan: Plan, functions: list[Scope], folder: Path | None) -> di
     existing = path_option(plan, "xrt_ini")
     if existing is None and folder and (folder / "xrt.ini").exists():
         existing = folder / "xrt.ini"
-    return xrt_ini.merged_files(runs, existing)
+    files = xrt_ini.merged_files(runs, existing)
+    for stale in (
+        sorted(path for path in folder.glob("xrt-run*.ini") if path.name not in files) if folder else ()
+    ):
+        logger().warning(f"{stale} is left from an earlier plan, and its PCs may be stale; delete it")
+    return files
 
 
 def _measurement(scope: Scope) -> dict[str, Any]:
