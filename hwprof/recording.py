@@ -152,6 +152,11 @@ def _profile(path: Path, registry: Registry, target: str | None, injection: Inje
 
 
 def _why_none(injection: Injection) -> str:
+    if injection.generated and injection.options.summary not in (None, 1):
+        return (
+            f"--summary {injection.options.summary} prints only after that many inferences, or when the "
+            "program calls hwprof_flush(); Deeploy's harness runs one"
+        )
     if injection.generated:
         return (
             "probes were generated, but the command did not run that code or did not print the target's "

@@ -10,8 +10,9 @@ from hwprof.model import Kind, Note, Profile, concatenate
 
 #: Passes run the same code, so their elapsed times differ only by the chip's own jitter.
 TOLERANCE = 0.02
-#: Layers below this share of the run are too short for jitter to be a fraction of them.
-_SMALL_LAYER = 0.01
+#: Each pass's probes move the code in the cache, which costs a layer about the same whatever its length.
+#: So a shorter layer is allowed as much as one with this share of the run.
+_SMALL_LAYER = 0.25
 
 
 def combine(profiles: Sequence[Profile]) -> Profile:

@@ -189,7 +189,7 @@ def slow_for_its_kind(survey: Survey, layer: Entry) -> Iterator[Symptom]:
             Problem("slow_layer", "Far slower than similar layers", advice),
             round(time * (1 - rate / usual)),
             f"computes {rate:.3g} operations per {each}; "
-            f"most of {len(rates):,} similar layers reach {usual:.3g} or more",
+            f"at least half of {len(rates):,} similar layers reach {usual:.3g}",
         )
 
 

@@ -76,8 +76,9 @@ class Survey:
 
 
 def _family(layer: Entry) -> object:
-    """Layers compare only if the same is known of them."""
-    return layer.scope.op, layer.figures.kernel is None, not layer.scope.size_bytes
+    """Layers compare only if they ran on the same engine, and the same is known of them."""
+    engine = str(layer.scope.details.get("engine"))
+    return layer.scope.op, engine, layer.figures.kernel is None, not layer.scope.size_bytes
 
 
 def _size(layer: Entry) -> tuple[float, float]:

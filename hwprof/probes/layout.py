@@ -122,7 +122,7 @@ def _summary(plan: Plan, budget: Layout, state: int) -> Layout:
     sizes = (budget.lanes if scope.kind is Kind.KERNEL else 1 for scope in plan.scopes)
     first_slots = tuple(itertools.accumulate(sizes, initial=0))
     slot = _round_up(48 + len(plan.counters) * (8 + budget.word_bytes), 8)
-    table = (first_slots[-1] + 1) * slot + (1 + budget.lanes) * 16
+    table = (first_slots[-1] + 1) * slot + (1 + budget.lanes) * 24
     fast = table if table <= budget.fast_bytes else 0
     return attrs.evolve(budget, fast_bytes=fast, bulk_bytes=state + table - fast, first_slots=first_slots)
 

@@ -1,5 +1,7 @@
 """The numbers by which the recorder names the edges of scopes, and the C that records them."""
 
+from collections.abc import Sequence
+
 from hwprof.model import Kind, Plan, Scope
 
 #: The time since the previous stamp went to copying records, or to printing them.
@@ -10,6 +12,11 @@ FIRST_MARK = 2
 def mark(scope: Scope, *, end: bool) -> int:
     """Return the mark of one edge of `scope`."""
     return FIRST_MARK + 2 * scope.id + end
+
+
+def idle_mark(scopes: Sequence[Scope]) -> int:
+    """Return the mark of a stamp that is no scope's edge. It times the copy that follows it."""
+    return FIRST_MARK + 2 * len(scopes)
 
 
 def begin_code(scope: Scope) -> str:

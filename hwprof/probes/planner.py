@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +12,7 @@ import attrs
 from hwprof.errors import OptionError, PluginError
 from hwprof.files import StrPath, write_atomically
 from hwprof.model import Fragment, Fragments, Graph, Kind, Options, Plan, Port, Scope, storage
+from hwprof.probes import marks
 from hwprof.registry import Target, blame
 
 PLAN_FILE = "hwprof-plan.json"
@@ -52,6 +54,17 @@ class Build:
     def end(self, scope: Scope) -> str:
         """Return the C statements that end `scope`; there may be none."""
         return self.fragments.end[scope.id].code
+
+    def after_fork(self) -> str:
+        """Return the C statements for a loop that holds a kernel, but whose tiles are not measured."""
+        return self._after_fork
+
+    @cached_property
+    def _after_fork(self) -> str:
+        kernels = (scope for scope in self.plan.scopes if scope.kind is Kind.KERNEL)
+        recorded = any(marks.begin_code(scope) in self.begin(scope) for scope in kernels)
+        tracing = recorded and self.plan.options.summary is None
+        return f"hwprof_after_fork({marks.idle_mark(self.plan.scopes)});" if tracing else ""
 
     def write(self, folder: StrPath) -> list[Path]:
         """Write the artifacts and the plan, and return their paths."""

@@ -19,6 +19,15 @@ def test_times_come_from_the_first_pass_and_wrong_outputs_from_any():
     assert merged.runs[0].errors == 2
 
 
+def test_a_short_layer_may_differ_by_a_few_cache_misses():
+    def profile(counter, short):
+        return Program().layer("long", 50_000, {counter: 1}).layer("short", short).build()
+
+    assert merge_passes([profile("loads", 1499), profile("stores", 1591)]).counters == ("loads", "stores")
+    with pytest.raises(LogError, match="short"):
+        merge_passes([profile("loads", 1499), profile("stores", 2000)])
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [

@@ -111,3 +111,10 @@ def test_one_fast_layer_does_not_make_the_others_slow():
     for name, duration in {"a": 1000, "b": 5000, "c": 6000}.items():
         program.layer(name, duration, op="Conv", operations=8000)
     assert not found(program)
+
+
+def test_an_accelerators_rate_is_no_yardstick_for_the_cores():
+    program = Program().layer("cores", 9000, op="Conv", operations=8000, details={"engine": "PULPCluster"})
+    for name in "ab":
+        program.layer(name, 1000, op="Conv", operations=8000, details={"engine": "Neureka"})
+    assert not found(program)

@@ -35,6 +35,20 @@ def run(folder, board):
     return log
 
 
+def test_kernels_in_a_loop_whose_tiles_are_not_measured_all_arrive(tmp_path):
+    plan = generate(tmp_path, {"target": "siracusa", "scopes": "layer,kernel", "l1_bytes": 1024})
+    profile = hwprof.load(run(tmp_path, Board()), strict=True)
+    forks = sum(scope.repeats for scope in plan.scopes if scope.kind is Kind.KERNEL)
+    assert len(profile.rows(Kind.KERNEL)) == 8 * forks > 300
+    assert sum(layer.duration for layer in profile.layers) == pytest.approx(profile.duration, rel=0.01)
+
+    lines = (tmp_path / "run.log").read_text().splitlines(keepends=True)
+    for lost in range(len(lines)):
+        (tmp_path / "cut.log").write_text("".join(lines[:lost] + lines[lost + 1 :]))
+        for layer, whole in zip(hwprof.load(tmp_path / "cut.log").layers, profile.layers, strict=False):
+            assert layer.duration in (None, whole.duration) or layer.name != whole.name
+
+
 @pytest.mark.parametrize(
     ("double", "budgets", "board"),
     [

@@ -116,7 +116,7 @@ def test_paused_time_is_unknown_where_the_clock_pauses_too(tmp_path):
 def test_subtracting_the_probe_cost_gives_the_undisturbed_time(tmp_path, options):
     program = tiled_program(tmp_path, **options)
     profile = program.run(tick=7).profile
-    assert profile.runs[0].probe_costs["probe"] == 7
+    assert profile.runs[0].probe_costs["probe"] == (14 if "summary" in options else 7)  # it reads twice
     assert profile.duration - profile.span(0).values["probe_cost"] == program.run().profile.duration
 
 

@@ -4,6 +4,7 @@ import attrs
 import pytest
 from rich.cells import cell_len
 
+from hwprof import Run
 from support.profiles import hostile_network, large_network, plain, small_network
 
 GROUPINGS = ["layer", "op", "tile", "core"]
@@ -67,3 +68,7 @@ def test_active_cycles_give_no_time(report):
     text = report(attrs.evolve(plain(a=20_000), unit="active_cycles"), "--clock-mhz", 100)
     assert "give no time" in text
     assert not re.search(r"\d [muµ]s", text)
+
+
+def test_wrong_outputs_are_said_once(report):
+    assert report(plain(a=5, run=Run(errors=3, checked=10))).count("faulty") == 1

@@ -88,6 +88,7 @@ def read_events(log: Log, lines: Lines, runs: Sequence[RawRun], plan: Plan) -> E
     event_lane = np.repeat(lane.astype(np.int32), count)
     event_run = np.repeat(run.astype(np.int32), count)
     on_cores = np.repeat([False, *(scope.kind is Kind.KERNEL for scope in plan.scopes)], FIRST_MARK)
+    on_cores = np.append(on_cores, False)  # the idle mark
     known = (mark >= 0) & (mark < len(on_cores))
     good = known & (on_cores[mark * known] == (event_lane > 0))
     if not good.all():

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from hwprof.capture.native.events import Events, Flags
 from hwprof.model import ABSENT, Column, Kind, Scope
-from hwprof.probes.marks import FIRST_MARK
+from hwprof.probes.marks import FIRST_MARK, idle_mark
 
 Indices = npt.NDArray[np.int32]
 
@@ -55,7 +55,7 @@ class _Tree:
 def pair(events: Events, scopes: Sequence[Scope], whole: Flags) -> Pairs:
     """Pair the stamps. `whole` marks the runs that lost nothing, which take the fast path."""
     tree = _Tree(scopes)
-    stamps = np.flatnonzero(events.mark >= FIRST_MARK).astype(np.int32)
+    stamps = np.flatnonzero((events.mark >= FIRST_MARK) & (events.mark < idle_mark(scopes))).astype(np.int32)
     easy = whole[events.run[stamps]]
     edges = _expand(events, tree, stamps[easy])
     if edges is not None and not easy.all():
@@ -64,7 +64,20 @@ def pair(events: Events, scopes: Sequence[Scope], whole: Flags) -> Pairs:
     if pairs is None:  # scopes that were marked by hand do not nest
         pairs = _match(_walk(events, tree, stamps), events)
     assert pairs is not None
-    return pairs
+    return _past_idle_stamps(pairs, events, idle_mark(scopes))
+
+
+def _past_idle_stamps(pairs: Pairs, events: Events, idle: int) -> Pairs:
+    """Move each shared begin back over idle stamps and their copies, which lie inside the scope."""
+    is_idle = events.mark == idle
+    unsure = events.after_gap & (events.mark < FIRST_MARK)  # an idle stamp may be lost before it
+    inside = is_idle | np.roll(is_idle, 1) & (events.mark < FIRST_MARK) | unsure
+    if not inside.any():
+        return pairs
+    edge = np.maximum.accumulate(np.where(inside, 0, np.arange(len(inside), dtype=np.int32)))[pairs.begin]
+    gaps = np.cumsum(events.after_gap)
+    known = (pairs.begin >= 0) & (gaps[edge] == gaps[pairs.begin])
+    return attrs.evolve(pairs, begin=np.where(known, edge, -1))
 
 
 def _expand(events: Events, tree: _Tree, stamps: Indices) -> _Edges | None:

@@ -7,7 +7,7 @@ import numpy as np
 from hwprof.capture.native.events import Events, Flags
 from hwprof.capture.native.lines import Words
 from hwprof.model import Column, Plan, Run
-from hwprof.probes.marks import COPIED, PRINTED, mark
+from hwprof.probes.marks import COPIED, PRINTED, idle_mark, mark
 
 #: A 64-bit reading that seems to advance this much has gone backwards.
 _BACKWARDS = 1 << 48
@@ -57,7 +57,7 @@ class Timeline:
     def probe_cost(self, runs: Sequence[Run]) -> Column:
         """Return the running total of the time that went to probes and to copying their records."""
         events = self._events
-        part = np.zeros(2 + 2 * len(self._plan.scopes), np.int8)
+        part = np.zeros(idle_mark(self._plan.scopes) + 1, np.int8)
         for tile in (scope for scope in self._plan.scopes if scope.inline):
             part[mark(tile, end=True) + 2 : mark(tile, end=True) + 8 : 2] = (1, 2, 3)
         probe, record = (

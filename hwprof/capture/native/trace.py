@@ -28,7 +28,9 @@ def decode_trace(log: Log, lines: Lines, raw_runs: Sequence[RawRun], plan: Plan)
     notes = []
     if events.dropped.any():
         text = f"{events.dropped.sum():,} stamps did not fit their core's buffer within one fork"
-        notes.append(Note(f"{log.name}: {text}; raise l1_bytes or l2_bytes, or use summary mode", "loss"))
+        notes.append(
+            Note(f"{log.name}: {text}; raise l1_bytes (l2_bytes if that is 0), or use summary mode", "loss")
+        )
     unpaired = np.flatnonzero((spans.duration < 0) & whole[spans.run])
     for scope in np.unique(spans.scope[unpaired])[:5].tolist():
         text = "does not begin and end in turn inside its parent, or its clock went backwards"

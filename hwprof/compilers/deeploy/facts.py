@@ -19,6 +19,7 @@ def layer_facts(layer: Any, context: Any) -> dict[str, Any]:
     bits = (math.prod(_shape(buffer)) * buffer._type.referencedType.typeWidth for buffer in inputs + outputs)
     return {
         "op": layer.node.op,
+        "details": {"engine": str(layer.node.attrs["engine"])} if "engine" in layer.node.attrs else {},
         "input_shapes": tuple(map(_shape, inputs)),
         "output_shapes": tuple(map(_shape, outputs)),
         # Deeploy answers 0 for every operator that it has no formula for.

@@ -24,6 +24,7 @@ class Injection:
     """A request for probes, and what the command's interpreters have made of it so far."""
 
     _folder: Path
+    options: Options
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         """Return `base` with the request added."""
@@ -56,4 +57,4 @@ def inject(command: Sequence[str], target: str, options: Options) -> Iterator[In
         shutil.copyfile(startup.__file__, folder / "sitecustomize.py")
         request = {"target": target, "options": storage.to_json(options)}
         (folder / startup.REQUEST).write_text(json.dumps(request), "utf-8")
-        yield Injection(folder)
+        yield Injection(folder, options)

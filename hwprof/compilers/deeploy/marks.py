@@ -17,6 +17,7 @@ _MARK = re.compile(r"/\* hwprof (begin|end) (\d+) \*/")
 _FIRST_IN_CLOSURE = re.compile(
     r"(// CLOSURE ARG CAST\n[^{}/]*// CLOSURE FUNCTION CALL\s*)(/\* hwprof begin (\d+) \*/)"
 )
+_AFTER_FORK = "/* hwprof after fork */"
 _FIELD = "hwprof_probe"
 
 
@@ -53,6 +54,12 @@ class Marks:
         self._sites.append(Site(*(CodeSnippet(self._template, {_FIELD: mark}) for mark in marks)))
         return self._sites[-1]
 
+    def after_fork(self) -> Any:
+        """Return a snippet for a tile loop that is not measured, to go after its kernel."""
+        from Deeploy.DeeployTypes import CodeSnippet
+
+        return CodeSnippet(self._template, {_FIELD: _AFTER_FORK})
+
     def _hoist(self, found: re.Match[str]) -> str:
         """Begin a kernel before its arguments are unpacked, or each would be saved around the probe."""
         unpacking, mark, site = found.groups()
@@ -72,12 +79,15 @@ class Marks:
                 return ""
             return build.begin(scope) if mark[1] == "begin" else build.end(scope)
 
+        def with_probes(code: str) -> str:
+            return _MARK.sub(probe, code).replace(_AFTER_FORK, build.after_fork())
+
         for item in context.globalObjects.values():
             if isinstance(item, GlobalDefinition):
-                item.definition = _MARK.sub(probe, _FIRST_IN_CLOSURE.sub(self._hoist, item.definition))
+                item.definition = with_probes(_FIRST_IN_CLOSURE.sub(self._hoist, item.definition))
         for fields in (snippet.operatorRepresentation for block in blocks for snippet in block.codeSnippets):
             if _FIELD in fields:
-                fields[_FIELD] = _MARK.sub(probe, fields[_FIELD])
+                fields[_FIELD] = with_probes(fields[_FIELD])
         if len(filled) != 2 * len(self._sites):
             raise unsupported("a pass dropped some of the probes")
 

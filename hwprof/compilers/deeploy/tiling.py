@@ -65,10 +65,13 @@ def _watch(generator: Any, planner: Planner, marks: Marks, found: Callable[[Loop
         return generate_loop(context, block, constraint, schedule, variables, fields)
 
     def on_assemble(block: Any, facts: Any, *statements: list[Any]) -> Any:
-        if not sites:
+        if not sites and "kernel" not in planner.options.scopes:
             return assemble(block, facts, *statements)
         if len(statements) != 6 or statements[2][0].template is not generator._openTileLoopTemplate:
             raise unsupported("its tile loops are assembled from other parts")
+        if not sites:
+            ingress, egress, *others = statements
+            return assemble(block, facts, ingress, [marks.after_fork(), *egress], *others)
         return assemble(block, facts, *_marked(sites, *statements))
 
     generator._tilingLoop, generator.generateAllTilingCode = on_loop, on_assemble

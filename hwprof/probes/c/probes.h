@@ -52,6 +52,11 @@ void hwprof_make_room(void);
 #define HWPROF_FULL(cursor) HWPROF_UNLIKELY((cursor) > HWPROF_LIMIT)
 #endif
 
+/* Empty the cores' lanes if they ask for it, in a loop of forks that has no other probe on the master. */
+HWPROF_INLINE void hwprof_after_fork(uint32_t idle_mark) {
+  if (HWPROF_FULL(hwprof_front.cursor)) hwprof_mark(idle_mark);
+}
+
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
 HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
   hwprof_word *record;

@@ -15,7 +15,11 @@ static HWPROF_FAST hwprof_slot hwprof_slots[HWPROF_SLOTS];
 static HWPROF_FAST struct {
   uint64_t total;
   hwprof_word last;
+  /* How long the folds really take, with cold caches and other cores in the way. */
+  uint32_t folds, spent;
 } hwprof_clocks[1 + HWPROF_LANES];
+
+#define HWPROF_TIMED_FOLDS 16384u
 
 static HWPROF_CALL void hwprof_fold(uint32_t mark, uint32_t lane) {
   hwprof_word now = hwprof_now(), values[1 + HWPROF_COUNTERS];
@@ -43,6 +47,11 @@ static HWPROF_CALL void hwprof_fold(uint32_t mark, uint32_t lane) {
 #endif
     if (hwprof_sticks[i] && values[i] == hwprof_tops[i]) slot->faults |= 2u << i;
   }
+  if (++hwprof_clocks[lane].folds == HWPROF_TIMED_FOLDS) { /* keeps the mean, within 32 bits */
+    hwprof_clocks[lane].folds /= 2u;
+    hwprof_clocks[lane].spent /= 2u;
+  }
+  hwprof_clocks[lane].spent += (uint32_t)((hwprof_now() - now) & HWPROF_CLOCK_MASK);
 }
 
 void hwprof_mark(uint32_t mark) {
@@ -72,14 +81,30 @@ static HWPROF_RARE void hwprof_print_slot(hwprof_line *line, uint32_t scope, uin
 #endif
 }
 
+/* A probe's cost: that of probes back to back, and what the real ones took beyond those. The master
+ * waits for its own, and for one core's. */
+HWPROF_INLINE void hwprof_measure_probes(uint32_t spare_mark) {
+  uint32_t folds = hwprof_clocks[0].folds, spent = hwprof_clocks[0].spent, warm = 0xffffffffu, i;
+#if HWPROF_LANES
+  folds += hwprof_clocks[1].folds;
+  spent += hwprof_clocks[1].spent;
+#endif
+  for (i = 0; i < 8u; i++) {
+    hwprof_clocks[0].folds = hwprof_clocks[0].spent = 0;
+    hwprof_mark(spare_mark + (i & 1u));
+    if (!(i & 1u) && hwprof_clocks[0].spent < warm) warm = hwprof_clocks[0].spent;
+  }
+  spent /= folds;
+  hwprof_state.probe_cost = (hwprof_word)hwprof_slots[HWPROF_SLOTS - 1].minimum + (spent > warm ? spent - warm : 0u);
+}
+
 HWPROF_RARE void hwprof_flush(void) {
   const uint32_t scopes = sizeof hwprof_first_slot / sizeof *hwprof_first_slot - 1u;
   hwprof_line line;
   hwprof_word paused;
   uint32_t scope, i;
   if (!hwprof_is_master() || hwprof_state.running || !hwprof_state.inferences) return;
-  for (i = 0; !hwprof_state.run && i < 8u; i++) hwprof_mark(2u + 2u * scopes + (i & 1u));
-  hwprof_state.probe_cost = (hwprof_word)hwprof_slots[HWPROF_SLOTS - 1].minimum;
+  if (!hwprof_state.run) hwprof_measure_probes(2u + 2u * scopes);
   hwprof_pause();
   paused = hwprof_now();
   hwprof_introduce(&line);
