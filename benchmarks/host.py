@@ -53,6 +53,11 @@ def rows(folder: Path) -> Iterator[tuple[str, ...]]:
         yield f"Planning {nodes:,} nodes", f"{min(_plan(nodes, folder) for _ in range(REPEATS)):.2f} s", ""
 
 
+def _quietly() -> contextlib.AbstractContextManager[object]:
+    """Keep the announcement of each plan out of the table."""
+    return contextlib.redirect_stderr(io.StringIO())
+
+
 def _record(folder: Path, events: int) -> Path:
     """Run the real recorder over layers of empty tiles."""
     tiles = events // LAYERS // SPANS_IN_A_TILE
@@ -62,7 +67,8 @@ def _record(folder: Path, events: int) -> Path:
         planner.add_tile_loop(
             layer, level="L2", double_buffered=False, transfers=[(64, 64)] * tiles, innermost=True
         )
-    build = planner.build()
+    with _quietly():
+        build = planner.build()
 
     def code(scope: hwprof.Scope) -> str:
         inside = "".join(code(child) for child in build.plan.scopes if child.parent == scope.id)
@@ -93,6 +99,6 @@ def _plan(nodes: int, folder: Path) -> float:
     first, last = (helper.make_tensor_value_info(f"t{i}", TensorProto.FLOAT, [1, 8]) for i in (0, nodes))
     model = helper.make_model(helper.make_graph(chain, "chain", [first], [last]))
     start = time.perf_counter()
-    with contextlib.redirect_stderr(io.StringIO()):  # `write` announces each plan
+    with _quietly():
         hwprof.instrument(model, "host").write(folder / "planned")
     return time.perf_counter() - start
