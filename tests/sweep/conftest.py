@@ -1,4 +1,5 @@
 import csv
+import signal
 import subprocess
 import sys
 import time
@@ -27,7 +28,12 @@ class Study:
         ]
         sweep = [sys.executable, "-m", "hwprof", "sweep", "-o", self.output, *options, "--", *command]
         return subprocess.Popen(
-            sweep, cwd=self.work, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            sweep,
+            cwd=self.work,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            preexec_fn=_allow_interrupts,
         )
 
     def run(self, *options, status=0, **keywords):
@@ -57,6 +63,11 @@ class Study:
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.05)
         return value
+
+
+def _allow_interrupts():
+    """A shell starts its background jobs, such as this test run, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _alive(pid):
