@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -57,10 +56,6 @@ class Build:
 
     def after_fork(self) -> str:
         """Return the C statements for a loop that holds a kernel, but whose tiles are not measured."""
-        return self._after_fork
-
-    @cached_property
-    def _after_fork(self) -> str:
         kernels = (scope for scope in self.plan.scopes if scope.kind is Kind.KERNEL)
         recorded = any(marks.begin_code(scope) in self.begin(scope) for scope in kernels)
         tracing = recorded and self.plan.options.summary is None

@@ -82,7 +82,8 @@ class Ranking:
         times = {each.point.number: _layer_times(winner, each) for each in self.ranked}
         ends = [times[step.measurement.point.number] for step in self.series[:1] + self.series[-1:]]
         # Time that a log puts outside its layers, such as first fetches, would pass for a saving in them.
-        rivals = [each for each in self.ranked if _coverage(each) >= _coverage(winner) - _COVERAGE_SLACK]
+        least = _coverage(winner) - _COVERAGE_SLACK
+        rivals = [each for each in self.ranked if _coverage(each) >= least]
         choices = []
         for position, (scope, at_winner) in enumerate(winner.layers):
             if at_winner is not None:

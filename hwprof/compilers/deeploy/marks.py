@@ -70,7 +70,7 @@ class Marks:
         """Replace the marks in the closures and in the layers' blocks, and put the recorder ahead of them."""
         from Deeploy.DeeployTypes import GlobalDefinition
 
-        filled = set()
+        filled, after_fork = set(), build.after_fork()
 
         def probe(mark: re.Match[str]) -> str:
             filled.add(mark[0])
@@ -80,7 +80,7 @@ class Marks:
             return build.begin(scope) if mark[1] == "begin" else build.end(scope)
 
         def with_probes(code: str) -> str:
-            return _MARK.sub(probe, code).replace(_AFTER_FORK, build.after_fork())
+            return _MARK.sub(probe, code).replace(_AFTER_FORK, after_fork)
 
         for item in context.globalObjects.values():
             if isinstance(item, GlobalDefinition):

@@ -91,10 +91,9 @@ def _aie_pc_files(plan: Plan, functions: list[Scope], folder: Path | None) -> di
     if existing is None and folder and (folder / "xrt.ini").exists():
         existing = folder / "xrt.ini"
     files = xrt_ini.merged_files(runs, existing)
-    for stale in (
-        sorted(path for path in folder.glob("xrt-run*.ini") if path.name not in files) if folder else ()
-    ):
-        logger().warning(f"{stale} is left from an earlier plan, and its PCs may be stale; delete it")
+    for path in sorted(folder.glob("xrt-run*.ini")) if folder else ():
+        if path.name not in files:
+            logger().warning(f"{path} is left from an earlier plan, and its PCs may be stale; delete it")
     return files
 
 
