@@ -89,7 +89,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
         store = max(0, budget.bulk_bytes - state) // word
         if not manual:
             lane_copies = lane_need // lane_words if lanes else 0
-            usable = master_words - max(event, _TILE_RECORD_WORDS) - 2 * event
+            usable = max(1, master_words - max(event, _TILE_RECORD_WORDS) - 2 * event)
             copies = lane_copies + master_need // usable
             store = min(store, copies * (1 + event + all_lanes) + master_need if copies else 0)
         if store <= all_lanes + least_master:

@@ -19,6 +19,7 @@ SETUPS = {
     "64-bit clock": (Chip(clock_bits=64), {"tiles": 40}),
     "one tile": (Chip(), {"tiles": 1}),
     "one tile with kernels": (Chip(), {"l1_bytes": 256, "l2_bytes": 1000, "tiles": 1, **COUNTED}),
+    "the least that holds two counters": (Chip(), {"l1_bytes": 64, "counters": "all"}),
     "no fast memory": (Chip(), {"l1_bytes": 0, "tiles": 100}),
     "tiny": (Chip(), {"l1_bytes": 72, "l2_bytes": 100, "tiles": 100}),
     "tiny with a store": (Chip(), {"l1_bytes": 96, "l2_bytes": 400, "tiles": 100}),
