@@ -96,8 +96,9 @@ def test_a_run_that_was_appended_as_utf16_is_a_loss():
     assert "UTF-16" in notes(read(ALL["tiling"] + LOGS["tiling"].encode("utf-16-le")), "loss")
 
 
-@pytest.mark.parametrize(("data", "cause"), [(b" \n", "empty"), (gzip.compress(b"Runtime"), "compressed")])
-def test_an_unreadable_file_gets_its_cause(data, cause):
+@pytest.mark.parametrize("cause", ["empty", "compressed"])
+def test_an_unreadable_file_gets_its_cause(cause):
+    data = {"empty": b" \n", "compressed": gzip.compress(b"Runtime")}[cause]
     with pytest.raises(LogError, match=cause):
         read(data)
 
