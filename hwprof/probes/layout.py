@@ -49,7 +49,7 @@ def lay_out(plan: Plan, port: Port) -> Layout:
     lanes = platform.cores + port.controller if any(s.kind is Kind.KERNEL for s in plan.scopes) else 0
     fast = platform.fast_bytes * (4 if lanes else 1) if options.l1_bytes is None else options.l1_bytes
     bulk = platform.bulk_bytes if options.l2_bytes is None else options.l2_bytes
-    state = _round_up(4 * (11 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
+    state = _round_up(4 * (10 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
     if not port.fast_section:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
@@ -68,9 +68,10 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     pair = 2 * event
     least_master = 3 * max(event, _TILE_RECORD_WORDS)
     least = least_master + lanes * (2 + pair)
-    in_fast = (budget.fast_bytes - _CURSOR_BYTES) // word >= least
+    head = _CURSOR_BYTES + 2 * word
+    in_fast = (budget.fast_bytes - head) // word >= least
     room = budget.fast_bytes if in_fast else budget.bulk_bytes - state
-    words = max(least, (room - _CURSOR_BYTES) // word)
+    words = max(least, (room - head) // word)
 
     manual = any(scope.manual for scope in plan.scopes)
     master_need, lane_need = _words_per_run(plan, event)
@@ -82,7 +83,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     master_words = words - all_lanes
     if not manual:
         master_words = min(master_words, master_need + least_master)
-    front = _CURSOR_BYTES + (master_words + all_lanes) * word
+    front = head + (master_words + all_lanes) * word
 
     store = 0
     if in_fast:  # otherwise a copy would gain nothing
@@ -100,7 +101,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
         bulk_bytes=state + store * word + (0 if in_fast else front),
         master_words=master_words,
         lane_words=lane_words,
-        lane_full=0 if manual else lane_words - pair,  # by hand, one fork can hold any number of events
+        lane_full=0 if manual else lane_words - event,  # by hand, one fork can hold any number of events
         store_words=store,
     )
 

@@ -26,35 +26,40 @@ HWPROF_INLINE void hwprof_core_mark(uint32_t mark) { hwprof_mark(~mark); }
 #define HWPROF_EVENT_WORDS (2u + HWPROF_COUNTERS)
 
 typedef struct {
-  hwprof_word used, dropped;
   hwprof_word words[HWPROF_LANE_WORDS];
+  hwprof_word used, dropped; /* bytes, and events */
 } hwprof_lane;
 
 /* What the probes write to. One base address reaches all of it. */
 typedef struct {
   hwprof_word *cursor;
 #if HWPROF_LANES
-  hwprof_word *volatile limit; /* HWPROF_LIMIT, until a worker lowers it to call the master */
+  hwprof_word *volatile limit; /* HWPROF_LIMIT, until a worker clears it to call the master */
+#endif
+  hwprof_word stored; /* bytes in the store */
+  /* A block starts here, with its size in bytes, and ends at the cursor. */
+  hwprof_word size;
+#if HWPROF_LANES
   hwprof_lane lanes[HWPROF_LANES];
 #endif
   hwprof_word words[HWPROF_MASTER_WORDS];
-} HWPROF_ALIGNED hwprof_buffers;
+} hwprof_buffers;
 
 extern hwprof_buffers hwprof_front;
 void hwprof_make_room(void);
 
 #define HWPROF_RECORD_WORDS (HWPROF_EVENT_WORDS > 4u ? HWPROF_EVENT_WORDS : 4u)
 /* Past it, there may be no room for the next record. */
-#define HWPROF_LIMIT (hwprof_front.words + (HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS))
+#define HWPROF_LIMIT(words) ((words) + (HWPROF_MASTER_WORDS - HWPROF_RECORD_WORDS))
 #if HWPROF_LANES
-#define HWPROF_FULL(cursor) HWPROF_UNLIKELY((uintptr_t)(cursor) > (uintptr_t)hwprof_front.limit)
+#define HWPROF_FULL(front, cursor) HWPROF_UNLIKELY((uintptr_t)(cursor) > (uintptr_t)(front)->limit)
 #else
-#define HWPROF_FULL(cursor) HWPROF_UNLIKELY((cursor) > HWPROF_LIMIT)
+#define HWPROF_FULL(front, cursor) HWPROF_UNLIKELY((cursor) > HWPROF_LIMIT((front)->words))
 #endif
 
 /* Empty the cores' lanes if they ask for it, in a loop of forks that has no other probe on the master. */
 HWPROF_INLINE void hwprof_after_fork(uint32_t idle_mark) {
-  if (HWPROF_FULL(hwprof_front.cursor)) hwprof_mark(idle_mark);
+  if (HWPROF_FULL(&hwprof_front, hwprof_front.cursor)) hwprof_mark(idle_mark);
 }
 
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
@@ -67,6 +72,6 @@ HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word c
   record[2] = computed;
   record[3] = stored;
   hwprof_front.cursor = record + 4;
-  if (HWPROF_FULL(record + 4)) hwprof_make_room();
+  if (HWPROF_FULL(&hwprof_front, record + 4)) hwprof_make_room();
 }
 #endif

@@ -1,9 +1,17 @@
 /* A run is one inference: from the begin of the network scope to its end. */
+
+/* The last run never ended, and its log will say so. */
+static HWPROF_RARE void hwprof_begin_again(void) {
+  hwprof_state.running = 0;
+  hwprof_finish();
+  hwprof_begin_run();
+}
+
 HWPROF_CALL void hwprof_begin_run(void) {
-  if (!hwprof_is_master()) return;
-  if (HWPROF_UNLIKELY(hwprof_state.running)) { /* the last one never ended, and its log will say so */
-    hwprof_state.running = 0;
-    hwprof_finish();
+  if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
+  if (HWPROF_UNLIKELY(hwprof_state.running)) {
+    hwprof_begin_again();
+    return;
   }
   hwprof_state.running = 1;
   hwprof_set_up();
@@ -13,8 +21,8 @@ HWPROF_CALL void hwprof_begin_run(void) {
 
 HWPROF_CALL void hwprof_end_run(void) {
   if (HWPROF_UNLIKELY(!hwprof_is_master() || !hwprof_state.running)) return;
-  hwprof_mark(HWPROF_NETWORK_ENDS);
   hwprof_state.running = 0;
+  hwprof_mark(HWPROF_NETWORK_ENDS);
 #if HWPROF_MANUAL
   hwprof_state.implicit = 0;
 #endif

@@ -1,8 +1,8 @@
 /* What the probes themselves never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {
   uint32_t run, line, running, implicit, depth, introduced, inferences;
-  /* Words in the store, and a count that changes whenever the master's clock wraps or pauses. */
-  uint32_t stored, epoch;
+  /* Changes whenever the master's clock wraps or pauses. */
+  uint32_t epoch;
   /* For the master and each core, the number of its latest line. */
   uint32_t latest[1 + HWPROF_LANES];
   uint32_t unavailable[1 + HWPROF_COUNTERS];

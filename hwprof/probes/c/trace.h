@@ -3,14 +3,12 @@
 HWPROF_FAST hwprof_buffers hwprof_front;
 
 #if HWPROF_STORE_WORDS
-/* Copies of the front, each after the number of the master's words in it. */
+/* Blocks of the front, one after another. */
 static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #endif
 
-/* A copy takes the lanes and the master's words, which follow them, in one piece. */
-#define HWPROF_LANES_WORDS (HWPROF_LANES * (2u + HWPROF_LANE_WORDS))
-#define HWPROF_FRONT_WORDS \
-  ((const hwprof_word *)(const void *)((const char *)&hwprof_front + offsetof(hwprof_buffers, words)) - HWPROF_LANES_WORDS)
+#define HWPROF_BYTES(words) ((words) * (uint32_t)sizeof(hwprof_word))
+#define HWPROF_PAST(start, bytes) ((hwprof_word *)(void *)((char *)(start) + (bytes)))
 #define HWPROF_TOP_BIT(word) ((word) >> (sizeof(hwprof_word) * 8u - 1u))
 
 HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
@@ -22,53 +20,60 @@ HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
 /* Kernels push the probes out of the instruction cache, so a probe costs mostly its length. The master
  * and the cores therefore share this one function. */
 HWPROF_PROBE void hwprof_mark(uint32_t mark) {
+  hwprof_buffers *front = &hwprof_front;
   hwprof_word *event, *end = 0;
 #if HWPROF_LANES
+  hwprof_lane *lane = front->lanes;
+  HWPROF_OPAQUE(lane); /* the one address that is worked out */
+  front = (hwprof_buffers *)(void *)((char *)lane - offsetof(hwprof_buffers, lanes));
   if (mark >> 31) {
     uint32_t core = hwprof_core();
-    hwprof_lane *lane;
     hwprof_word used;
     if (HWPROF_UNLIKELY(core >= HWPROF_LANES)) {
-      hwprof_front.lanes[0].dropped++;
+      lane->dropped++;
       return;
     }
-    lane = &hwprof_front.lanes[core];
-    HWPROF_OPAQUE(lane);
+    lane += core;
     used = lane->used;
-    if (HWPROF_UNLIKELY(used + HWPROF_EVENT_WORDS > HWPROF_LANE_FULL)) {
-      if (used > HWPROF_LANE_WORDS - HWPROF_EVENT_WORDS) {
+    if (HWPROF_UNLIKELY(used + HWPROF_BYTES(HWPROF_EVENT_WORDS) > HWPROF_BYTES(HWPROF_LANE_FULL))) {
+      front->limit = 0;
+      if (HWPROF_UNLIKELY(used == HWPROF_BYTES(HWPROF_LANE_WORDS))) {
         lane->dropped++;
         return;
       }
-      hwprof_front.limit = hwprof_front.words;
     }
-    lane->used = used + HWPROF_EVENT_WORDS;
-    event = lane->words + used;
-    mark = ~mark;
+    lane->used = used + HWPROF_BYTES(HWPROF_EVENT_WORDS);
+    event = HWPROF_PAST(lane->words, used);
   } else
 #endif
   {
     if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
-    event = hwprof_front.cursor;
-    hwprof_front.cursor = end = event + HWPROF_EVENT_WORDS;
+    event = front->cursor;
+    front->cursor = end = event + HWPROF_EVENT_WORDS;
   }
   hwprof_stamp(mark, event);
-  if (HWPROF_FULL(end)) hwprof_make_room();
+  if (HWPROF_FULL(front, end)) hwprof_make_room();
 }
 
-HWPROF_INLINE void hwprof_start(void) {
-  hwprof_front.cursor = hwprof_front.words;
+HWPROF_INLINE void hwprof_rewind(hwprof_buffers *front, hwprof_word *words) {
+  front->cursor = words;
 #if HWPROF_LANES
-  hwprof_front.limit = HWPROF_LIMIT;
+  HWPROF_OPAQUE(words);
+  front->limit = HWPROF_LIMIT(words);
 #endif
 }
 
-HWPROF_INLINE void hwprof_empty(void) {
+HWPROF_INLINE void hwprof_start(void) { hwprof_rewind(&hwprof_front, hwprof_front.words); }
+
+HWPROF_INLINE void hwprof_empty(hwprof_buffers *front) {
 #if HWPROF_LANES
-  hwprof_lane *lane;
-  for (lane = hwprof_front.lanes; lane < hwprof_front.lanes + HWPROF_LANES; lane++) lane->used = lane->dropped = 0;
+  hwprof_lane *lane = front->lanes;
+  do lane->used = lane->dropped = 0;
+  while (++lane != hwprof_front.lanes + HWPROF_LANES);
+  hwprof_rewind(front, hwprof_front.words);
+#else
+  hwprof_rewind(front, front->words);
 #endif
-  hwprof_start();
 }
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
@@ -89,11 +94,12 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
   for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
   hwprof_close(line);
   for (; record < end; record += words) {
-    hwprof_word tile = HWPROF_TILES && HWPROF_TOP_BIT(record[0]) ? record[0] : 0u;
+    hwprof_word mark = HWPROF_LANES && lane ? (uint32_t)~record[0] : record[0];
+    hwprof_word tile = HWPROF_TILES && HWPROF_TOP_BIT(mark) ? mark : 0u;
     hwprof_word before = time;
     words = tile ? 4u : HWPROF_EVENT_WORDS;
     for (i = 1; !lane && i < (tile ? 4u : 2u); time = record[i++])
-      hwprof_state.epoch += record[i] < time || record[0] == HWPROF_PRINTED;
+      hwprof_state.epoch += record[i] < time || mark == HWPROF_PRINTED;
     if (!line->length || line->length >= HWPROF_LINE_FULL || tile != line_of) {
       hwprof_open_lane(line, tile ? 'T' : 'E', lane);
       for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
@@ -103,7 +109,7 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
         hwprof_put(line, before);
       }
     }
-    if (!tile) hwprof_put(line, record[0]);
+    if (!tile) hwprof_put(line, mark);
     for (i = 1; i < words; i++) {
       /* Tiles resemble each other, so a part's length is given as its signed change. */
       hwprof_word value = tile ? record[i] - (i > 1u ? record[i - 1u] : before) : record[i];
@@ -115,18 +121,25 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
   hwprof_state.printed_time = time;
 }
 
-#if HWPROF_LANES
-static HWPROF_RARE void hwprof_print_lanes(hwprof_line *line, const hwprof_word *lane) {
+static HWPROF_RARE void hwprof_print_block(hwprof_line *line, hwprof_word *block) {
+  hwprof_lane *lanes = (hwprof_lane *)(void *)(block + 1);
   uint32_t core;
-  for (core = 0; core < HWPROF_LANES; core++, lane += 2u + HWPROF_LANE_WORDS) {
-    hwprof_print_records(line, 1u + core, lane + 2, lane + 2 + lane[0]);
-    if (lane[1]) {
+  hwprof_print_records(line, 0, (hwprof_word *)(void *)(lanes + HWPROF_LANES), HWPROF_PAST(block, *block));
+  for (core = 0; core != HWPROF_LANES; core++) {
+    hwprof_print_records(line, 1u + core, lanes[core].words, HWPROF_PAST(lanes[core].words, lanes[core].used));
+    if (lanes[core].dropped) {
       hwprof_open_lane(line, 'D', 1u + core);
-      hwprof_put(line, lane[1]);
+      hwprof_put(line, lanes[core].dropped);
     }
   }
 }
-#endif
+
+/* Write the size of the front's block into it, and return the block. */
+HWPROF_INLINE hwprof_word *hwprof_seal(hwprof_buffers *front) {
+  hwprof_word *block = HWPROF_PAST(front, offsetof(hwprof_buffers, size));
+  front->size = (hwprof_word)((char *)front->cursor - (char *)block);
+  return block;
+}
 
 /* Print and empty every buffer. The application's timer must be paused. */
 static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
@@ -134,24 +147,14 @@ static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
   hwprof_introduce(line);
 #if HWPROF_STORE_WORDS
   {
-    const hwprof_word *block = hwprof_store, *end = hwprof_store + hwprof_state.stored;
-    while (block < end) {
-      hwprof_word words = *block++;
-      hwprof_print_records(line, 0, block + HWPROF_LANES_WORDS, block + HWPROF_LANES_WORDS + words);
-#if HWPROF_LANES
-      hwprof_print_lanes(line, block);
-#endif
-      block += HWPROF_LANES_WORDS + words;
-    }
-    hwprof_state.stored = 0;
+    hwprof_word *block, *end = HWPROF_PAST(hwprof_store, hwprof_front.stored);
+    for (block = hwprof_store; block < end; block = HWPROF_PAST(block, *block)) hwprof_print_block(line, block);
+    hwprof_front.stored = 0;
   }
 #endif
-  hwprof_print_records(line, 0, hwprof_front.words, hwprof_front.cursor);
-#if HWPROF_LANES
-  hwprof_print_lanes(line, (const hwprof_word *)(const void *)hwprof_front.lanes);
-#endif
+  hwprof_print_block(line, hwprof_seal(&hwprof_front));
   hwprof_close(line);
-  hwprof_empty();
+  hwprof_empty(&hwprof_front);
 }
 
 static HWPROF_RARE void hwprof_print_early(void) {
@@ -162,20 +165,22 @@ static HWPROF_RARE void hwprof_print_early(void) {
   hwprof_mark(HWPROF_PRINTED);
 }
 
-HWPROF_CALL void hwprof_make_room(void) {
+HWPROF_PROBE void hwprof_make_room(void) {
 #if HWPROF_STORE_WORDS
-  uint32_t stored = hwprof_state.stored, words = (uint32_t)(hwprof_front.cursor - hwprof_front.words);
-  uint32_t copied = HWPROF_LANES_WORDS + words;
-  if (!HWPROF_UNLIKELY(stored + 1u + copied > HWPROF_STORE_WORDS)) {
-    hwprof_state.stored = stored + 1u + copied;
-    hwprof_store[stored] = words;
-    hwprof_copy(hwprof_store + stored + 1u, HWPROF_FRONT_WORDS, copied * (uint32_t)sizeof(hwprof_word));
-    hwprof_empty();
+  hwprof_buffers *front = &hwprof_front;
+  hwprof_word *block, stored;
+  HWPROF_OPAQUE(front);
+  block = hwprof_seal(front);
+  stored = front->stored;
+  if (!HWPROF_UNLIKELY(stored + front->size > HWPROF_BYTES(HWPROF_STORE_WORDS))) {
+    front->stored = stored + front->size;
+    hwprof_copy(HWPROF_PAST(hwprof_store, stored), block, (uint32_t)front->size);
+    hwprof_empty(front);
 #if HWPROF_COUNTERS
     hwprof_mark(HWPROF_COPIED);
 #else /* shorter than fetching hwprof_mark, which a tile loop does not use */
-    hwprof_front.cursor += HWPROF_EVENT_WORDS;
-    hwprof_stamp(HWPROF_COPIED, hwprof_front.words);
+    front->cursor += HWPROF_EVENT_WORDS;
+    hwprof_stamp(HWPROF_COPIED, front->words);
 #endif
     return;
   }
@@ -218,8 +223,8 @@ static HWPROF_RARE void hwprof_print_run(void) {
   hwprof_conclude(&line, paused);
 }
 
-/* Apart from the printing, so that saving its many registers is paused too. */
-static HWPROF_CALL void hwprof_finish(void) {
+/* The printing is a call, so that saving its many registers is paused too. */
+HWPROF_INLINE void hwprof_finish(void) {
   hwprof_pause();
   hwprof_print_run();
   hwprof_resume();

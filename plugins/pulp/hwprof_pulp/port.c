@@ -31,10 +31,10 @@ HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t o
 HWPROF_INLINE void hwprof_pulp_transfer(uint32_t to, uint32_t from, uint32_t bytes) {
   int transfer = plp_dma_counter_alloc();
   uint32_t command =
-      plp_dma_getCmd(PLP_DMA_LOC2EXT, bytes, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ, PLP_DMA_PRIV);
+      plp_dma_getCmd(PLP_DMA_LOC2EXT, 0, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ, PLP_DMA_PRIV);
   HWPROF_FENCE();
-  plp_dma_cmd_push(command, from, to);
-  while (plp_dma_status() >> transfer & 1u) continue;
+  plp_dma_cmd_push(command | bytes << MCHAN_CMD_CMD_LEN_BIT, from, to);
+  while (plp_dma_status() & (uint32_t)(1 << transfer)) continue;
   plp_dma_counter_free(transfer);
   HWPROF_FENCE();
 }

@@ -50,6 +50,7 @@ static inline __attribute__((always_inline)) unsigned pi_perf_read(int event) {
 #define timer_base_cl(cluster, timer, half) 0x10200000u
 
 /* Only a plain copy out of L1 is modelled, and it completes at once. */
+#define MCHAN_CMD_CMD_LEN_BIT 0
 #define plp_dma_getCmd(direction, bytes, dimensions, event, interrupt, shared) ((bytes) & 0xffffu)
 #define plp_dma_cmd_push(command, loc, ext) memcpy((void *)(ext), (void *)(loc), command)
 #define plp_dma_counter_alloc() 0
