@@ -35,6 +35,8 @@ _PADDING = """
 #undef InitNetwork
 void InitNetwork() { __asm__ volatile(".fill %d, 4, 0x13"); InitPadded(); }
 """
+#: Steps of 68 bytes reach each word of a 16-byte cache line, all over the 1 KiB of a cache way.
+_NOPS = range(0, 16 * 17, 17)
 
 
 @attrs.frozen
@@ -60,11 +62,11 @@ class Result:
         return _figure("Runtime", self.log.read_text())
 
     def mean_runtime(self) -> float:
-        """Return `Runtime:` over the four places that the kernels can take in a 16-byte cache line.
+        """Return `Runtime:` over places that the kernels can take in the instruction cache.
 
         Any added code moves them, which alone changes KWS's total by as much as the probes do.
         """
-        outputs = (self._wrapped(str(n), "InitNetwork InitPadded", _PADDING % n) for n in range(4))
+        outputs = (self._wrapped(str(n), "InitNetwork InitPadded", _PADDING % n) for n in _NOPS)
         return statistics.mean(_figure("Runtime", output) for output in outputs)
 
     def elapsed(self) -> int:

@@ -43,7 +43,7 @@ class Port:
     resume: str = ""
     #: `pause` stops `clock` too, so the time spent printing cannot be measured.
     clock_pauses: bool = False
-    #: Attributes that put a variable in the small fast memory, and in the large slow one.
+    #: Attributes that put a variable in the small fast memory, and in the large slow one. Both start zeroed.
     fast_section: str = ""
     bulk_section: str = ""
     #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip

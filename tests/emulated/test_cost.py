@@ -50,8 +50,8 @@ def probes(build, scope):
     [
         ("tile", {}, 15),
         ("region", {"regions": ["region"]}, 72),
-        ("kernel", {"scopes": "all"}, 72),
-        ("kernel", {"scopes": "all", "counters": NINE}, 105),
+        ("kernel", {"scopes": "all"}, 64),
+        ("kernel", {"scopes": "all", "counters": NINE}, 95),
     ],
 )
 def test_instructions_for_one_scope(tmp_path, compiler, kind, options, limit):

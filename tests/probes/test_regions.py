@@ -82,6 +82,16 @@ def test_more_stamps_in_one_fork_than_fit_are_counted_and_leave_no_partial_sum(t
     assert profile.statistics("duration", profile.rows(Kind.KERNEL)) == {}
 
 
+def test_a_core_that_the_platform_does_not_have_loses_its_stamps_aloud(tmp_path):
+    fork = f"CHIP_FORK(4, {region('row', 'chip_work(10);')})"
+    program = marked_program(
+        tmp_path, region("gemm", fork), Chip(cores=3), regions="gemm", core_regions="row"
+    )
+    profile = program.run().profile
+    assert "2 stamps did not fit" in profile.notes[0].text
+    assert durations(profile) == {"gemm": 10}
+
+
 def test_a_run_that_never_ends_is_reported_when_the_next_begins(tmp_path):
     body = "HWPROF_BEGIN(network);" + region("a", "chip_work(4);") + "if (runs == 1) HWPROF_END(network);"
     profile = marked_program(tmp_path, body, regions="a").run(runs=2).profile
