@@ -11,17 +11,28 @@ typedef hwprof_word hwprof_number;
 
 typedef struct {
   uint32_t length, crc;
+  uint32_t crc_steps[16]; /* for four bits at once; a table of constants would be in slow memory */
   char text[HWPROF_LINE_FULL + (4u + HWPROF_COUNTERS) * HWPROF_NUMBER_DIGITS + 8u];
 } hwprof_line;
 
 static HWPROF_CALL void hwprof_digit(hwprof_line *line, uint32_t digit) {
   uint32_t c = digit + (digit < 26u ? 65u : digit < 52u ? 71u : digit < 62u ? 0u - 4u : 0u - 19u);
-  uint32_t crc, bit;
+  uint32_t crc;
   if (digit == 63u) c = 47u;
   line->text[line->length++] = (char)c;
   crc = line->crc ^ c;
-  for (bit = 0; bit < 8u; bit++) crc = (crc >> 1) ^ (0xedb88320u & (0u - (crc & 1u)));
-  line->crc = crc;
+  crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
+  line->crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
+}
+
+HWPROF_INLINE void hwprof_prepare(hwprof_line *line) {
+  uint32_t i;
+  line->length = 0;
+  for (i = 0; i < 16u; i++) {
+    uint32_t crc = i, bit;
+    for (bit = 0; bit < 4u; bit++) crc = (crc >> 1) ^ (0xedb88320u & (0u - (crc & 1u)));
+    line->crc_steps[i] = crc;
+  }
 }
 
 /* Five bits to a digit, lowest first; the sixth bit says that more follow. */
@@ -63,7 +74,7 @@ static HWPROF_RARE void hwprof_put_run(hwprof_line *line, char kind) {
 /* Before a run's first line comes its opening, and before the first run's, the header. */
 static HWPROF_RARE void hwprof_introduce(hwprof_line *line) {
   uint32_t i;
-  line->length = 0;
+  hwprof_prepare(line);
   if (hwprof_state.line) return;
   for (i = 0; !hwprof_state.introduced && i < sizeof hwprof_header / sizeof *hwprof_header; i++) {
     if (i % HWPROF_HEADER_LINE_WORDS == 0u) hwprof_open(line, 'H');
