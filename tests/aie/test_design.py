@@ -35,6 +35,12 @@ def test_the_elf_file_beside_a_map_is_preferred(tmp_path):
         assert core.program.functions[0].code
 
 
+@pytest.mark.parametrize(("name", "tile"), [("7_1.MAP", (7, 4)), ("MAIN_CORE_0_3.ELF.MAP", (0, 3))])
+def test_a_file_name_in_capitals_still_gives_the_tile(tmp_path, name, tile):
+    (tmp_path / name).write_text(chess_map(KERNELS))
+    assert read_design(tmp_path, BY_NAME["aie-ml"]).cores[0].tile == tile
+
+
 def test_a_relative_row_is_never_guessed(tmp_path):
     (tmp_path / "7_1").write_bytes(elf(KERNELS))
     with pytest.raises(HwprofError, match="name the device"):

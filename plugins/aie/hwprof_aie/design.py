@@ -13,8 +13,8 @@ from hwprof_aie.programs import Program, read_program
 from hwprof_aie.reading import read_bytes
 
 #: Vitis counts rows from the first core row; mlir-aie and IREE count from the shim.
-_VITIS_FILE = re.compile(r"(\d{1,3})_(\d{1,3})(?:\.map)?", re.ASCII)
-_MLIR_FILE = re.compile(r"(?:.*_)?core_(\d{1,3})_(\d{1,3})\.elf(?:\.map)?", re.ASCII)
+_VITIS_FILE = re.compile(r"(\d{1,3})_(\d{1,3})(?:\.map)?", re.ASCII | re.IGNORECASE)
+_MLIR_FILE = re.compile(r"(?:.*_)?core_(\d{1,3})_(\d{1,3})\.elf(?:\.map)?", re.ASCII | re.IGNORECASE)
 
 #: Where core files lie below a folder. The first place that has any is used.
 _PLACES = ("*", "Release/*", "*/Release/*", "aie/*/Release/*", "Work/aie/*/Release/*", "*/*", "*.prj/*/*")
@@ -105,7 +105,7 @@ def _core_files(folder: Path) -> list[Path]:
 
 def _prefer_elf(path: Path) -> Path:
     """A map lies beside its ELF file, which also shows the exits."""
-    return path.with_suffix("") if path.suffix == ".map" and path.with_suffix("").is_file() else path
+    return path.with_suffix("") if path.suffix.lower() == ".map" and path.with_suffix("").is_file() else path
 
 
 def _mlir_device(folder: Path) -> Device | None:
