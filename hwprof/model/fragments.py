@@ -43,9 +43,12 @@ class Port:
     resume: str = ""
     #: `pause` stops `clock` too, so the time spent printing cannot be measured.
     clock_pauses: bool = False
-    #: Attributes that put a variable in the small fast memory, and in the large slow one. Both start zeroed.
+    #: Attributes that put a variable in the small fast memory, and in the large slow one.
     fast_section: str = ""
     bulk_section: str = ""
+    #: Start-up code zeroes fast memory's variables, as it must those of bulk memory. If not, the first
+    #: run does.
+    fast_starts_zeroed: bool = False
     #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip
     #: has something better than a loop. `bytes` is at most the constant `HWPROF_FAST_BYTES`.
     copy: str = ""

@@ -10,6 +10,8 @@ from hwprof.model import Kind, Plan, Port, Scope
 
 #: Two pointers, on any machine.
 _CURSOR_BYTES = 16
+#: The most that a compiler pads a structure to.
+_ALIGNMENT = 8
 #: A port's own variables, such as a timer's saved setting.
 _PORT_BYTES = 8
 _TILE_RECORD_WORDS = 4
@@ -49,7 +51,7 @@ def lay_out(plan: Plan, port: Port) -> Layout:
     lanes = platform.cores + port.controller if any(s.kind is Kind.KERNEL for s in plan.scopes) else 0
     fast = platform.fast_bytes * (4 if lanes else 1) if options.l1_bytes is None else options.l1_bytes
     bulk = platform.bulk_bytes if options.l2_bytes is None else options.l2_bytes
-    state = _round_up(4 * (10 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
+    state = _round_up(4 * (11 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
     if not port.fast_section:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
@@ -69,9 +71,9 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     least_master = 3 * max(event, _TILE_RECORD_WORDS)
     least = least_master + lanes * (2 + pair)
     head = _CURSOR_BYTES + 2 * word
-    in_fast = (budget.fast_bytes - head) // word >= least
+    in_fast = budget.fast_bytes >= _round_up(head + least * word, _ALIGNMENT)
     room = budget.fast_bytes if in_fast else budget.bulk_bytes - state
-    words = max(least, (room - head) // word)
+    words = max(least, (room - room % _ALIGNMENT - head) // word)
 
     manual = any(scope.manual for scope in plan.scopes)
     master_need, lane_need = _words_per_run(plan, event)
@@ -83,7 +85,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     master_words = words - all_lanes
     if not manual:
         master_words = min(master_words, master_need + least_master)
-    front = head + (master_words + all_lanes) * word
+    front = _round_up(head + (master_words + all_lanes) * word, _ALIGNMENT)
 
     store = 0
     if in_fast:  # otherwise a copy would gain nothing

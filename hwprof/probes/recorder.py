@@ -85,6 +85,7 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "HEADER_LINE_WORDS": header.LINE_WORDS,
         "MANUAL": any(scope.manual for scope in plan.scopes),
         "FAST_BYTES": layout.fast_bytes,
+        "STARTS_ZEROED": port.fast_starts_zeroed or not layout.fast_bytes,
         "TILES": any(scope.inline for scope in plan.scopes),
         "LANES": layout.lanes,
         "SUMMARY": plan.options.summary or 0,

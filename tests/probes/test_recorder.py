@@ -7,11 +7,22 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import hwprof
-from support.recorder import WARNINGS, Chip, compiler, instrument, measured, tiled_build, tiled_program
+from support.recorder import (
+    WARNINGS,
+    Chip,
+    compile_program,
+    compiler,
+    instrument,
+    measured,
+    network_code,
+    tiled_build,
+    tiled_program,
+)
 
 MODES = {
     "trace": {},
     "kernels": {"scopes": "all", "counters": "all", "tiles": 500},
+    "an odd number of words": {"scopes": "all", "tiles": 200, "l1_bytes": 252},
     "no fast memory": {"l1_bytes": 0},
     "summary": {"summary": 10},
     "summary of kernels": {"summary": 10, "scopes": "all", "counters": "all"},
@@ -82,8 +93,22 @@ def test_the_stated_memory_bounds_the_real_memory(tmp_path, options, capsys):
             and (name := elf.get_section(symbol["st_shndx"]).name) in sizes
         ):
             sizes[name] += symbol["st_size"]
-    assert fast - 32 <= sizes[".fast"] <= fast <= (4096 if "scopes" in options else 1024)
+    budget = options.get("l1_bytes", 4096 if "scopes" in options else 1024)
+    assert fast - 32 <= sizes[".fast"] <= fast <= budget
     assert bulk - 32 <= sizes[".bulk"] <= bulk
+
+
+@pytest.mark.parametrize("options", [{"tiles": 400}, MODES["kernels"], MODES["summary of kernels"]])
+def test_fast_memory_may_start_with_anything_in_it(tmp_path, options):
+    build = tiled_build(**options | {"l1_bytes": 16384 if "summary" in options else 1024})
+    build.write(tmp_path)
+    clean = compile_program(tmp_path, network_code(build)).run(runs=10)
+    source = tmp_path / "hwprof.c"
+    variables = ("hwprof_slots", "hwprof_clocks") if "summary" in options else ("hwprof_front",)
+    fill = "".join(f"__builtin_memset(&{name}, 0xa5, sizeof {name});" for name in variables)
+    source.write_text(f"{source.read_text()}__attribute__((constructor)) static void fill(void) {{{fill}}}")
+    assert clean.profile.complete
+    assert compile_program(tmp_path, network_code(build)).run(runs=10) == clean
 
 
 @pytest.mark.parametrize("options", [{}, {"scopes": "all", "counters": "all"}])

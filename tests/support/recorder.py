@@ -128,7 +128,7 @@ class Program:
     def run(self, *, runs=1, start=0, seed=1, longest=500, tick=0):
         """`start` is where the clock and the counters begin, and `tick` what reading the clock costs."""
         arguments = map(str, (runs, start, seed, longest, tick))
-        result = subprocess.run([self.path, *arguments], capture_output=True, check=True)
+        result = subprocess.run([self.path, *arguments], capture_output=True, check=True, timeout=120)
         return Output(
             result.stdout, sorted(tuple(map(int, row.split())) for row in result.stderr.splitlines())
         )

@@ -13,6 +13,10 @@ HWPROF_CALL void hwprof_begin_run(void) {
     hwprof_begin_again();
     return;
   }
+  if (!HWPROF_STARTS_ZEROED && HWPROF_UNLIKELY(!hwprof_state.cleared)) {
+    hwprof_state.cleared = 1;
+    hwprof_clear();
+  }
   hwprof_state.running = 1;
   hwprof_set_up();
   hwprof_start();

@@ -1,6 +1,6 @@
 /* What the probes themselves never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {
-  uint32_t run, line, running, implicit, depth, introduced, inferences;
+  uint32_t run, line, running, implicit, depth, introduced, inferences, cleared;
   /* Changes whenever the master's clock wraps or pauses. */
   uint32_t epoch;
   /* For the master and each core, the number of its latest line. */

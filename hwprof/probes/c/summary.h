@@ -119,6 +119,15 @@ HWPROF_RARE void hwprof_flush(void) {
   hwprof_resume();
 }
 
+HWPROF_INLINE void hwprof_zero(volatile char *bytes, size_t count) {
+  while (count--) *bytes++ = 0; /* volatile, or the compiler would call memset */
+}
+
+HWPROF_INLINE void hwprof_clear(void) {
+  hwprof_zero((volatile char *)hwprof_slots, sizeof hwprof_slots);
+  hwprof_zero((volatile char *)hwprof_clocks, sizeof hwprof_clocks);
+}
+
 HWPROF_INLINE void hwprof_start(void) { hwprof_state.inferences++; }
 
 HWPROF_INLINE void hwprof_finish(void) {

@@ -12,9 +12,10 @@ static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #define HWPROF_TOP_BIT(word) ((word) >> (sizeof(hwprof_word) * 8u - 1u))
 
 HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
-  event[1] = hwprof_now();
+  hwprof_word now = hwprof_now();
+  event[0] = mark; /* while the clock's value is on its way */
+  event[1] = now;
   hwprof_read_counters(event + 2);
-  event[0] = mark;
 }
 
 /* Kernels push the probes out of the instruction cache, so a probe costs mostly its length. The master
@@ -37,7 +38,7 @@ HWPROF_PROBE void hwprof_mark(uint32_t mark) {
     used = lane->used;
     if (HWPROF_UNLIKELY(used + HWPROF_BYTES(HWPROF_EVENT_WORDS) > HWPROF_BYTES(HWPROF_LANE_FULL))) {
       front->limit = 0;
-      if (HWPROF_UNLIKELY(used == HWPROF_BYTES(HWPROF_LANE_WORDS))) {
+      if (HWPROF_UNLIKELY(used > HWPROF_BYTES(HWPROF_LANE_WORDS - HWPROF_EVENT_WORDS))) {
         lane->dropped++;
         return;
       }
@@ -74,6 +75,11 @@ HWPROF_INLINE void hwprof_empty(hwprof_buffers *front) {
 #else
   hwprof_rewind(front, front->words);
 #endif
+}
+
+HWPROF_INLINE void hwprof_clear(void) {
+  hwprof_front.stored = 0;
+  hwprof_empty(&hwprof_front);
 }
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
@@ -148,7 +154,9 @@ static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
 #if HWPROF_STORE_WORDS
   {
     hwprof_word *block, *end = HWPROF_PAST(hwprof_store, hwprof_front.stored);
-    for (block = hwprof_store; block < end; block = HWPROF_PAST(block, *block)) hwprof_print_block(line, block);
+    /* A size of 0, from a port whose copy does nothing, must not hang the target. */
+    for (block = hwprof_store; block < end && *block; block = HWPROF_PAST(block, *block))
+      hwprof_print_block(line, block);
     hwprof_front.stored = 0;
   }
 #endif

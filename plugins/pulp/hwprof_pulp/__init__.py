@@ -53,6 +53,7 @@ def hwprof_port(plan: Plan) -> Port:
         pause="hwprof_pulp_pause()",
         resume="hwprof_pulp_resume()",
         fast_section="PI_L1",
+        fast_starts_zeroed=True,  # opening the cluster loads L1 from its image in L2
         bulk_section="PI_L2",
         copy="hwprof_pulp_copy(to, from, bytes)",
     )
