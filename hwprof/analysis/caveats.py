@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hwprof.analysis.breakdown import Breakdown
+from hwprof.analysis.consistency import WRONG_OUTPUTS
 from hwprof.analysis.sums import ratio
 from hwprof.model import Kind, Note, Profile
 
@@ -25,7 +26,7 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
     notes = list(profile.notes)
     if not profile.complete and all(note.level != "loss" for note in notes):
         notes.append(Note("part of a run is missing from the log", "loss"))
-    said = any(note.text.startswith("the outputs are wrong") for note in notes)
+    said = any(note.text.startswith(WRONG_OUTPUTS) for note in notes)
     if (wrong := wrong_outputs(profile)) and not said:
         notes.append(Note(f"{wrong}, so these figures describe a faulty run"))
     if len(programs) > 1:

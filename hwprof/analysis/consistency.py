@@ -18,6 +18,8 @@ HARNESS_CYCLES = 20_000
 CLOCK_TOLERANCE = 0.02
 #: Nor are the clock and an event counter read in the same cycle; this is the most between them.
 READ_SKEW_CYCLES = 200
+#: How the warning about a failed check of the outputs opens.
+WRONG_OUTPUTS = "the outputs are wrong"
 
 Mask = npt.NDArray[np.bool_]
 
@@ -206,7 +208,7 @@ def _place(profile: Profile, position: int) -> str:
 
 #: Each warning opens with its key, by which a later check knows it.
 _CHECKS: dict[str, Callable[[_Figures], str | None]] = {
-    "the outputs are wrong": _wrong_outputs,
+    WRONG_OUTPUTS: _wrong_outputs,
     "`Runtime:` is too short": _short_runtime,
     "`Runtime:` covers more than the network": _long_runtime,
     "the layers cover little of the run": _low_coverage,

@@ -77,7 +77,7 @@ def _past_idle_stamps(pairs: Pairs, events: Events, idle: int) -> Pairs:
     edge = np.maximum.accumulate(np.where(inside, 0, np.arange(len(inside), dtype=np.int32)))[pairs.begin]
     gaps = np.cumsum(events.after_gap)
     known = (pairs.begin >= 0) & (gaps[edge] == gaps[pairs.begin])
-    return attrs.evolve(pairs, begin=np.where(known, edge, -1))
+    return attrs.evolve(pairs, begin=np.where(known, edge, ABSENT))
 
 
 def _expand(events: Events, tree: _Tree, stamps: Indices) -> _Edges | None:
