@@ -25,6 +25,7 @@ lint: .venv/.ready-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.ready-run $(DEEPLOY)
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)

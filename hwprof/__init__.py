@@ -1,81 +1,142 @@
 """A vendor-neutral profiler for neural networks on microcontrollers and accelerators."""
 
+from typing import Any
+
+from hwprof.analysis.aggregate.program import Entry
+from hwprof.analysis.findings.context import Context
 from hwprof.api import Instrumentation, instrument, load
-from hwprof.capture.harness import HarnessResult, harness_results
-from hwprof.compilers.deeploy import Probe
-from hwprof.defaults import make_registry
-from hwprof.diagnostics import logger, printable
-from hwprof.errors import HwprofError, LogError, ModelError, OptionError, PluginError
-from hwprof.files import write_atomically
-from hwprof.hookspecs import hookimpl
+from hwprof.logs.parsing import parse as parse_log
+from hwprof.logs.reading import read_log
 from hwprof.model import (
     ABSENT,
+    Allocation,
     Counter,
     Fragment,
     Fragments,
+    Frame,
+    FunctionTime,
     Graph,
+    Harness,
+    HarnessResult,
     Kind,
     Layer,
     Log,
+    MemoryLevel,
+    Metric,
     Node,
     Note,
     Option,
     Options,
+    Outcome,
+    Peak,
     Plan,
     Platform,
     Port,
+    Problem,
     Profile,
     ProfileBuilder,
+    Provenance,
     Run,
     Scope,
     Span,
     Spans,
     Statistic,
+    Symptom,
     concatenate,
 )
-from hwprof.registry import Registry
-from hwprof.version import __version__
+from hwprof.model.conversion import from_json, to_json
+from hwprof.model.diagnostics import logger, printable
+from hwprof.model.errors import HwprofError, LogError, ModelError, OptionError, PluginError, unknown
+from hwprof.model.files import StrPath, write_atomically
+from hwprof.model.released import released_name
+from hwprof.model.version import __version__
+from hwprof.planning.compiler import Compiler, Injection, Trial
+from hwprof.planning.options import SCOPES
+from hwprof.planning.planner import Build, Planner
+from hwprof.plugin.builtins import make_registry
+from hwprof.plugin.hookspecs import hookimpl
+from hwprof.plugin.registry import Registry
+from hwprof.reports import Grouping, Report, ReportFormat, View
+from hwprof.reports.table import Row, Table
+from hwprof.workflows.progress import stage
 
 __all__ = [
     "ABSENT",
+    "SCOPES",
+    "Allocation",
+    "Build",
+    "Compiler",
+    "Context",
     "Counter",
+    "Entry",
     "Fragment",
     "Fragments",
+    "Frame",
+    "FunctionTime",
     "Graph",
+    "Grouping",
+    "Harness",
     "HarnessResult",
     "HwprofError",
+    "Injection",
     "Instrumentation",
     "Kind",
     "Layer",
     "Log",
     "LogError",
+    "MemoryLevel",
+    "Metric",
     "ModelError",
     "Node",
     "Note",
     "Option",
     "OptionError",
     "Options",
+    "Outcome",
+    "Peak",
     "Plan",
+    "Planner",
     "Platform",
     "PluginError",
     "Port",
     "Probe",
+    "Problem",
     "Profile",
     "ProfileBuilder",
+    "Provenance",
     "Registry",
+    "Report",
+    "ReportFormat",
+    "Row",
     "Run",
     "Scope",
     "Span",
     "Spans",
     "Statistic",
+    "StrPath",
+    "Symptom",
+    "Table",
+    "Trial",
+    "View",
     "__version__",
     "concatenate",
+    "from_json",
     "harness_results",
     "hookimpl",
     "instrument",
     "load",
     "logger",
     "make_registry",
+    "parse_log",
     "printable",
+    "read_log",
+    "released_name",
+    "stage",
+    "to_json",
+    "unknown",
     "write_atomically",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    return released_name(__name__, name)

@@ -3,24 +3,33 @@
 from pathlib import Path
 from typing import Any
 
-from hwprof.analysis.consistency import check
-from hwprof.analysis.merge import combine
-from hwprof.capture import loading
-from hwprof.capture.reading import read_log
-from hwprof.compilers.deeploy import attach
-from hwprof.defaults import installed
-from hwprof.errors import LogError
-from hwprof.files import StrPath
-from hwprof.model import Graph, Options, Plan, Profile
-from hwprof.probes.options import resolve
-from hwprof.probes.planner import Build, Planner
-from hwprof.registry import Registry, Target
+from hwprof.model import Graph, Options, Plan
+from hwprof.model.files import StrPath
+from hwprof.planning import compiler
+from hwprof.planning.options import resolve
+from hwprof.planning.planner import Build, Planner
+from hwprof.plugin.builtins import installed
+from hwprof.plugin.registry import Registry, Target
+from hwprof.workflows.loading import load
+
+__all__ = ["Instrumentation", "instrument", "load"]
 
 
 class Instrumentation:
     """A target, options and a snapshot of the graph, ready to go into a build."""
 
-    def __init__(self, target: Target, options: Options, graph: Graph | None) -> None:
+    def __init__(
+        self,
+        target: Target,
+        options: Options,
+        graph: Graph | None,
+        *,
+        registry: Registry | None = None,
+        source: Any = None,
+    ) -> None:
+        self._registry = registry or installed()
+        #: The model, if it is in a compiler's own format.
+        self._source = source
         self.target = target
         self.options = options
         self.graph = graph
@@ -32,14 +41,20 @@ class Instrumentation:
         return Planner(self.target, self.options, self.graph)
 
     def attach(self, deployer: Any) -> None:
-        """Make a Deeploy deployer generate instrumented code. Call it before the deployer is prepared."""
-        attach(deployer, self.planner(), on_build=self._keep)
+        """Make a compiler's object generate instrumented code. Call it before that object is prepared."""
+        known = ", ".join(each.name for each in compiler.compilers(self._registry))
+        refusal = f"none of the compilers ({known}) can attach to a {type(deployer).__name__}"
+        compiler.ask(self._registry, "attach", deployer, self.planner(), self._keep, refusal=refusal)
 
     def write(self, folder: StrPath) -> list[Path]:
         """Write the target's artifacts and the plan for a build with no generator; return their paths."""
         planner = self.planner()
-        planner.add_manual_scopes()
-        build = planner.build(Path(folder))
+        build: Build | None = None
+        if self._source is not None:
+            build = compiler.ask(self._registry, "write", self._source, planner)
+        if build is None:
+            planner.add_manual_scopes()
+            build = planner.build(Path(folder))
         self._keep(build)
         return build.write(folder)
 
@@ -55,37 +70,14 @@ def instrument(
     `graph` is a path, a ModelProto, a GraphProto or a graphsurgeon Graph, and is left unmodified. It may
     be None for hand-marked regions. `options` are the fields of `Options` and the plugin's own.
     """
-    chosen = (registry or installed()).target(target)
+    registry = registry or installed()
+    chosen = registry.target(target)
     checked = resolve(chosen.platform, **options)
     if graph is None:
-        return Instrumentation(chosen, checked, None)
+        return Instrumentation(chosen, checked, None, registry=registry)
+    if own := compiler.ask(registry, "snapshot", graph):
+        return Instrumentation(chosen, checked, own, registry=registry, source=graph)
 
-    from hwprof.compilers.onnx_graph import snapshot
+    from hwprof.graph.snapshot import snapshot
 
-    return Instrumentation(chosen, checked, snapshot(graph))
-
-
-def load(
-    source: StrPath,
-    *more: StrPath,
-    plan: Plan | StrPath | None = None,
-    target: str | None = None,
-    strict: bool = False,
-    registry: Registry | None = None,
-) -> Profile:
-    """Read any known log or a saved profile; `-` is standard input.
-
-    Several sources that measured different things in one program are merged, and others become separate
-    runs. `plan` supplies names that a log lacks. `target` settles what a vendor's log leaves open.
-    With `strict`, an incomplete profile is a LogError.
-    """
-    registry = registry or installed()
-    target = registry.target(target).platform.name if target else None
-    if plan is not None and not isinstance(plan, Plan):
-        plan = loading.load_plan(plan)
-    profiles = [loading.parse(registry, read_log(path, target=target), plan) for path in (source, *more)]
-    profile = check(combine(profiles))
-    if strict and not profile.complete:
-        losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
-        raise LogError(f"the profile is incomplete: {losses}")
-    return profile
+    return Instrumentation(chosen, checked, snapshot(graph), registry=registry)

@@ -13,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import hwprof
-from hwprof import hookspecs
+from hwprof.plugin import hookspecs
 from support.aie import vitis_build
 
 ROOT = Path(__file__).parents[1]

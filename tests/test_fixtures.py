@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import hwprof
-from hwprof.capture.loading import load_plan
+from hwprof.logs.parsing import load_plan
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import click
 
-from hwprof.defaults import installed
-from hwprof.diagnostics import logger
-from hwprof.errors import HwprofError, PluginError
-from hwprof.registry import Registry, blame
-from hwprof.version import __version__
+from hwprof.model.diagnostics import logger
+from hwprof.model.errors import HwprofError, PluginError
+from hwprof.model.version import __version__
+from hwprof.plugin.builtins import installed
+from hwprof.plugin.registry import Registry, blame
 
 #: Each is a module here that defines `command`.
 COMMANDS = ("targets", "counters", "run", "instrument", "record", "report", "diff", "sweep")

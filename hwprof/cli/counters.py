@@ -5,8 +5,8 @@ from rich.console import Console
 from rich.table import Table
 
 from hwprof.cli.flags import target_flag
-from hwprof.probes.options import ELAPSED
-from hwprof.registry import Registry
+from hwprof.planning.options import ELAPSED
+from hwprof.plugin.registry import Registry
 
 
 @click.command("counters")

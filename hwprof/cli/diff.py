@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from hwprof.analysis.comparison import Comparison
-from hwprof.analysis.selection import without_probe_cost
+from hwprof.analysis.aggregate.selection import without_probe_cost
+from hwprof.analysis.compare.comparison import Comparison
 from hwprof.api import load
-from hwprof.cli.flags import target_flag
+from hwprof.cli.flags import reader_flag, target_flag
 from hwprof.cli.output import check_destination, emit, for_destination
-from hwprof.diagnostics import logger
-from hwprof.errors import OptionError
-from hwprof.registry import Registry
+from hwprof.model.diagnostics import logger
+from hwprof.model.errors import OptionError
+from hwprof.plugin.registry import Registry
 from hwprof.reports import View
 from hwprof.reports.diff import to_markdown, to_terminal
 
@@ -29,6 +29,7 @@ REGRESSION = 1
     help="Exit with 1 if the total, or a layer above 1% of it, grew by more, or a profile is faulty.",
 )
 @target_flag(required=False)
+@reader_flag
 @click.option("--plan", metavar="FILE", help="The saved plan, for logs that lack names.")
 @click.option(
     "--format", type=click.Choice(["tree", "markdown"]), help="[default: markdown for -o X.md, or tree]"
@@ -44,6 +45,7 @@ def command(
     new: str,
     fail_above: float | None,
     target: str | None,
+    reader: str | None,
     plan: str | None,
     format: str | None,
     top: int | None,
@@ -55,7 +57,10 @@ def command(
     if fail_above is not None and not 0 <= fail_above < math.inf:
         raise OptionError(f"--fail-above takes a percentage of zero or more, not {fail_above}")
     output = check_destination(output, [old, new, plan])
-    profiles = [load(path, plan=plan, target=target, strict=strict, registry=registry) for path in (old, new)]
+    profiles = [
+        load(path, plan=plan, target=target, strict=strict, reader=reader, registry=registry)
+        for path in (old, new)
+    ]
     comparison = Comparison(*(map(without_probe_cost, profiles) if corrected else profiles))
     verdict = None if fail_above is None else comparison.verdict(fail_above)
     as_markdown = format == "markdown" if format else Path(output or "").suffix.lower() == ".md"

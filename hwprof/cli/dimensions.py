@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from hwprof.errors import OptionError
+from hwprof.model.errors import OptionError
 
 
 def _parse(_context: click.Context, _flag: click.Parameter, given: Sequence[str]) -> dict[str, int]:

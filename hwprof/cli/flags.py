@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from hwprof.errors import OptionError
+from hwprof.model.errors import OptionError
+from hwprof.model.released import BULK_BUDGET, FAST_BUDGET
 
 Command = Callable[..., Any]
 
@@ -18,8 +19,8 @@ _PROBE_FLAGS: dict[str, dict[str, Any]] = {
     "levels": {"metavar": "A,B", "help": "Measure only the tile loops that fetch from these memories."},
     "counters": {"metavar": "A,B", "help": "Names from `hwprof counters`, or all. [default: cycles]"},
     "only": {"metavar": "PATTERN", "help": "Measure only layers whose name or source node matches."},
-    "l1_bytes": {"type": int, "help": "The recorder's budget in fast memory; 0 for none."},
-    "l2_bytes": {"type": int, "help": "The recorder's budget in bulk memory."},
+    FAST_BUDGET: {"type": int, "help": "The recorder's budget in fast memory; 0 for none."},
+    BULK_BUDGET: {"type": int, "help": "The recorder's budget in bulk memory."},
     "summary": {"type": int, "metavar": "N", "help": "Keep only totals, and print them every N inferences."},
 }
 
@@ -48,3 +49,8 @@ def probe_flags(function: Command) -> Command:
     for name, settings in reversed(_PROBE_FLAGS.items()):
         command = click.option("--" + name.replace("_", "-"), **settings)(command)
     return command
+
+
+reader_flag = click.option(
+    "--reader", metavar="NAME", help="Read the log as this format, if two could own it."
+)

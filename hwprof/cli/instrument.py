@@ -1,6 +1,5 @@
 """`hwprof instrument`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,14 +7,11 @@ import click
 from hwprof.api import instrument
 from hwprof.cli.dimensions import dimension_flag
 from hwprof.cli.flags import probe_flags, target_flag
-from hwprof.compilers import emx
-from hwprof.compilers.onnx_dimensions import with_dimensions
-from hwprof.compilers.onnx_loading import load_model
-from hwprof.errors import OptionError
-from hwprof.files import write_atomically
-from hwprof.model import storage
-from hwprof.probes.planner import PLAN_FILE
-from hwprof.registry import Registry
+from hwprof.graph.dimensions import with_dimensions
+from hwprof.graph.loading import load_model
+from hwprof.model.errors import OptionError
+from hwprof.planning import compiler
+from hwprof.plugin.registry import Registry
 
 
 @click.command("instrument")
@@ -45,11 +41,9 @@ def command(
     options |= {name: names for name, names in regions.items() if names is not None}
     if generate:
         planner = instrument(None, target, registry=registry, **options).planner()
-        build = emx.generate(emx.prepare(model, dimensions), planner)
-        files = {**build.artifacts, PLAN_FILE: storage.plan_to_text(build.plan)}
-        paths = [Path(output, name) for name in files]
-        for path, text in zip(paths, files.values(), strict=True):
-            write_atomically(path, text)
+        refusal = f"no installed compiler can generate code for {model}"
+        build = compiler.ask(registry, "generate", model, dimensions, planner, refusal=refusal)
+        paths = build.write(output)
     else:
         graph = with_dimensions(load_model(model), dimensions) if dimensions else model
         paths = instrument(graph, target, registry=registry, **options).write(output)

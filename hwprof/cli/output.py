@@ -7,15 +7,16 @@ from collections.abc import Sequence
 
 import attrs
 
-from hwprof.errors import OptionError
-from hwprof.files import StrPath, write_atomically
 from hwprof.model import Profile
+from hwprof.model.errors import OptionError
+from hwprof.model.files import StrPath, write_atomically
+from hwprof.plugin.registry import Registry
 from hwprof.reports import Report, View, render
 
 
-def print_report(profile: Profile) -> None:
+def print_report(profile: Profile, registry: Registry) -> None:
     """Print the terminal report of `profile` on standard output, with its notes and findings."""
-    emit(render(Report(profile, for_destination(View())), "tree"))
+    emit(render(Report(profile, for_destination(View()), registry), "tree"))
 
 
 def check_destination(path: str | None, others: Sequence[str | None]) -> str | None:
@@ -35,10 +36,12 @@ def for_destination(view: View, path: StrPath | None = None) -> View:
     return attrs.evolve(view, width=shutil.get_terminal_size().columns, colour=colour)
 
 
-def emit(text: str, path: StrPath | None = None) -> None:
+def emit(text: str | bytes, path: StrPath | None = None) -> None:
     """Write `text` to `path`, or to standard output with escapes for what that cannot encode."""
     if path is not None:
         write_atomically(path, text)
+    elif isinstance(text, bytes):
+        sys.stdout.buffer.write(text)
     else:
         encoding = sys.stdout.encoding or "utf-8"
         sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))

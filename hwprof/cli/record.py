@@ -8,10 +8,10 @@ import click
 
 from hwprof.cli.flags import probe_flags, target_flag
 from hwprof.cli.output import print_report
-from hwprof.diagnostics import logger
-from hwprof.errors import OptionError
-from hwprof.recording import Job, record
-from hwprof.registry import Registry
+from hwprof.model.diagnostics import logger
+from hwprof.model.errors import OptionError
+from hwprof.plugin.registry import Registry
+from hwprof.workflows.recording import Job, record
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -59,5 +59,5 @@ def command(
             if output:
                 result.profile.save(output)
         finally:
-            print_report(result.profile)
+            print_report(result.profile, registry)
     return 1 if result.failure else 0

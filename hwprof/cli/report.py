@@ -2,30 +2,29 @@
 
 import math
 import sys
-from pathlib import Path
 from typing import Any
 
 import attrs
 import click
 
 from hwprof.api import load
-from hwprof.cli.flags import target_flag
+from hwprof.cli.extensible import PluginChoice, WithInputs
+from hwprof.cli.flags import reader_flag, target_flag
 from hwprof.cli.output import check_destination, emit, for_destination
-from hwprof.diagnostics import logger
-from hwprof.errors import OptionError
-from hwprof.registry import Registry
-from hwprof.reports import FORMATS, Report, View, render
-from hwprof.reports.report import GROUPINGS
-
-_SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".html": "html"}
+from hwprof.model.diagnostics import logger
+from hwprof.model.errors import OptionError
+from hwprof.plugin.registry import Registry
+from hwprof.reports import Report, View, render
+from hwprof.reports.formats import format_for, formats, groupings
 
 
-@click.command("report")
+@click.command("report", cls=WithInputs)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @target_flag(required=False)
+@reader_flag
 @click.option("--plan", metavar="FILE", help="The saved plan, for a log that lacks names.")
-@click.option("--format", type=click.Choice(list(FORMATS)), help="[default: from the suffix of -o, or tree]")
-@click.option("--by", type=click.Choice(GROUPINGS), default="layer", help="What a row stands for.")
+@click.option("--format", type=PluginChoice(formats), help="[default: from the suffix of -o, or tree]")
+@click.option("--by", type=PluginChoice(groupings), default="layer", help="What a row stands for.")
 @click.option("--top", type=click.IntRange(0), metavar="N", help="Keep the N longest rows; 0 for all.")
 @click.option("--depth", type=click.IntRange(0), metavar="N", help="Open N levels below the network.")
 @click.option(
@@ -46,6 +45,7 @@ def command(
     /,
     inputs: tuple[str, ...],
     target: str | None,
+    reader: str | None,
     plan: str | None,
     format: str | None,
     run: int | None,
@@ -53,16 +53,19 @@ def command(
     strict: bool,
     save: str | None,
     output: str | None,
+    extras: dict[str, Any],
     **view: Any,
 ) -> None:
     """Show where the time went. An INPUT is a log, a saved profile, or - for standard input."""
     output = check_destination(output, [*inputs, plan, save])
     if save is not None and check_destination(save, [*inputs, plan]) is None:
         raise OptionError("--save takes a file; --format json prints a profile on standard output")
-    format = format or _SUFFIXES.get(Path(output or "").suffix.lower(), "tree")
+    format = format or (implied.name if (implied := format_for(registry, output)) else "tree")
     if format == "html" and output is None and sys.stdout.isatty():
         raise OptionError("an HTML report is several megabytes; write it to a file with -o report.html")
-    profile = load(*inputs, plan=plan, target=target, strict=strict, registry=registry)
+    profile = load(
+        *inputs, plan=plan, target=target, strict=strict, reader=reader, registry=registry, **extras
+    )
     if run is not None:
         profile = profile.select_run(run)
     if clock_mhz is not None:
@@ -70,12 +73,12 @@ def command(
             raise OptionError(f"--clock-mhz takes a frequency above zero, not {clock_mhz}")
         profile = attrs.evolve(profile, clock_hz=clock_mhz * 1e6)
 
-    report = Report(profile, for_destination(View(**view), output))
+    report = Report(profile, for_destination(View(**view), output), registry)
     text = render(report, format)
     if save is not None:
         profile.save(save)
     emit(text, output)
-    if format in ("csv", "perfetto"):  # these have no place where a reader would see a note
+    if not formats(registry)[format].shows_notes:
         for note in report.notes:
             (logger().info if note.level == "info" else logger().warning)(note.text)
     if not profile.complete and (output or format == "csv"):

@@ -5,16 +5,13 @@ from typing import Any
 
 import click
 
-from hwprof.api import instrument
-from hwprof.capture.local.inputs import read_inputs
-from hwprof.capture.local.measuring import measure
-from hwprof.capture.local.toolchain import find_toolchain
 from hwprof.cli.dimensions import dimension_flag
 from hwprof.cli.flags import probe_flags
 from hwprof.cli.output import print_report
-from hwprof.compilers import emx
-from hwprof.errors import OptionError
-from hwprof.registry import Registry
+from hwprof.model.errors import OptionError
+from hwprof.planning.compiler import Trial
+from hwprof.plugin.registry import Registry
+from hwprof.workflows.local_run import run_locally
 
 RUN_LIMIT = 100_000
 
@@ -50,18 +47,8 @@ def command(
     """
     if output and os.path.realpath(output) in map(os.path.realpath, (model, inputs or model)):
         raise OptionError(f"-o would overwrite {output}; give the profile a name of its own")
-    probes = instrument(None, "host", registry=registry, **options)
-    network = emx.prepare(model, dimensions)
-    values = read_inputs(inputs, network.inputs) if inputs else emx.seeded_inputs(network.inputs, seed)
-    profile = measure(
-        network,
-        probes.planner(),
-        values,
-        registry=registry,
-        toolchain=find_toolchain(),
-        warmup=warmup,
-        runs=runs,
-    ).profile
+    trial = Trial(model=model, inputs=inputs, seed=seed, dimensions=dimensions, runs=runs, warmup=warmup)
+    profile = run_locally(trial, options, registry)
     if output:
         profile.save(output)
-    print_report(profile)
+    print_report(profile, registry)

@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
-from hwprof.capture.command import _interruptible
 from hwprof.cli.flags import probe_flags, target_flag
 from hwprof.cli.output import emit, for_destination
-from hwprof.errors import OptionError
-from hwprof.probes.options import resolve
-from hwprof.registry import Registry
+from hwprof.model.errors import OptionError
+from hwprof.planning.options import resolve
+from hwprof.plugin.registry import Registry
 from hwprof.reports import View
-from hwprof.sweep.grid import parse_flag, parse_parameter
-from hwprof.sweep.running import Execution, run_sweep
-from hwprof.sweep.tables import to_terminal
-from hwprof.sweep.task import Sweep
+from hwprof.workflows.command import _interruptible
+from hwprof.workflows.sweep.grid import parse_flag, parse_parameter
+from hwprof.workflows.sweep.running import Execution, run_sweep
+from hwprof.workflows.sweep.tables import to_terminal
+from hwprof.workflows.sweep.task import Sweep
 
 
 @click.command("sweep", context_settings={"allow_interspersed_args": False})

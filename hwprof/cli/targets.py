@@ -2,8 +2,8 @@
 
 import click
 
-from hwprof.diagnostics import logger
-from hwprof.registry import Registry
+from hwprof.model.diagnostics import logger
+from hwprof.plugin.registry import Registry
 
 
 @click.command("targets")

@@ -1,39 +1,57 @@
 """Plain records that every other layer shares."""
 
 from hwprof.model.builder import ProfileBuilder, concatenate
+from hwprof.model.finding import Problem, Symptom
 from hwprof.model.fragments import Fragment, Fragments, Port
+from hwprof.model.functions import Frame, FunctionTime
 from hwprof.model.graph import Graph, Node
-from hwprof.model.log import Log
+from hwprof.model.log import Harness, HarnessResult, Log
+from hwprof.model.memory import Allocation, MemoryLevel
+from hwprof.model.metric import Metric
+from hwprof.model.note import Note, Outcome
 from hwprof.model.options import Options
 from hwprof.model.plan import Plan
-from hwprof.model.platform import Counter, Option, Platform
-from hwprof.model.profile import Layer, Note, Profile, Run, Span
+from hwprof.model.platform import Counter, Option, Peak, Platform
+from hwprof.model.profile import Layer, Profile, Run, Span
+from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind, Scope
 from hwprof.model.spans import ABSENT, Column, Spans, Statistic
 
 __all__ = [
     "ABSENT",
+    "Allocation",
     "Column",
     "Counter",
     "Fragment",
     "Fragments",
+    "Frame",
+    "FunctionTime",
     "Graph",
+    "Harness",
+    "HarnessResult",
     "Kind",
     "Layer",
     "Log",
+    "MemoryLevel",
+    "Metric",
     "Node",
     "Note",
     "Option",
     "Options",
+    "Outcome",
+    "Peak",
     "Plan",
     "Platform",
     "Port",
+    "Problem",
     "Profile",
     "ProfileBuilder",
+    "Provenance",
     "Run",
     "Scope",
     "Span",
     "Spans",
     "Statistic",
+    "Symptom",
     "concatenate",
 ]

@@ -6,13 +6,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hwprof.errors import LogError
+from hwprof.model.errors import LogError
+from hwprof.model.functions import FunctionTime
 from hwprof.model.profile import Profile, Run
 from hwprof.model.scope import Kind, Scope
-from hwprof.model.spans import ABSENT, STRUCTURE, Spans
-
-#: Values stay below this, so that sums of them cannot overflow a column.
-VALUE_LIMIT = 1 << 56
+from hwprof.model.spans import ABSENT, STRUCTURE, VALUE_LIMIT, Spans
 
 
 class ProfileBuilder:
@@ -64,10 +62,16 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
                 f"the runs differ in their {field} ({', '.join(found)}); report them one at a time"
             )
 
+    metrics = dict.fromkeys(metric for profile in profiles for metric in profile.metrics)
+    if len(metrics) > len({metric.name for metric in metrics}):
+        raise LogError("the runs give one metric different meanings; report them one at a time")
+    files = dict.fromkeys(name for profile in profiles for name in profile.provenance.files)
+
     scopes: list[Scope] = []
     offsets: dict[tuple[Scope, ...], int] = {}
     runs: list[Run] = []
     parts = []
+    functions: list[FunctionTime] = []
     for profile in profiles:
         offset = offsets.setdefault(profile.scopes, len(scopes))
         if offset == len(scopes):
@@ -75,6 +79,10 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         spans = profile.spans
         parts.append(attrs.evolve(spans, scope=spans.scope + offset, run=spans.run + len(runs)))
         runs += profile.runs
+        functions += (
+            time if time.scope is None else attrs.evolve(time, scope=time.scope + offset)
+            for time in profile.functions
+        )
     return attrs.evolve(
         first,
         scopes=tuple(scopes),
@@ -85,6 +93,12 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         clock_hz=first.clock_hz if all(profile.clock_hz == first.clock_hz for profile in profiles) else None,
         absent={name: reason for profile in profiles for name, reason in profile.absent.items()},
         notes=tuple(dict.fromkeys(note for profile in profiles for note in profile.notes)),
+        estimated=any(profile.estimated for profile in profiles),
+        metrics=tuple(metrics),
+        functions=tuple(functions),
+        # One program's allocation says nothing of another's.
+        allocations=first.allocations if len(offsets) == 1 else (),
+        provenance=attrs.evolve(first.provenance, files=tuple(files)),
     )
 
 

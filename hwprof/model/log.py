@@ -1,6 +1,29 @@
 """A target's output, as parsers see it."""
 
+from collections.abc import Callable, Sequence
+
 import attrs
+
+from hwprof.model.note import Note
+
+
+@attrs.frozen
+class HarnessResult:
+    """What the application around the network said about one inference. A line that is missing gives None."""
+
+    runtime: int | None = None
+    errors: int | None = None
+    checked: int | None = None
+
+
+@attrs.frozen
+class Harness:
+    """A reader of the lines that an application prints after an inference, whatever profiler it holds."""
+
+    #: The results between two positions of a log's text, in order; None is the end.
+    results: Callable[["Log", int, int | None], Sequence[HarnessResult]]
+    #: A note for each of its lines that is damaged.
+    losses: Callable[["Log"], Sequence[Note]] = lambda log: ()
 
 
 @attrs.frozen
@@ -12,3 +35,11 @@ class Log:
     name: str = "<log>"
     #: The platform's name if the user gave one, for formats that do not say.
     target: str | None = None
+    #: The format that the user chose, for a log that two readers could own.
+    reader: str | None = attrs.field(default=None, kw_only=True)
+    #: The harnesses whose lines it may hold.
+    harnesses: tuple[Harness, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
+
+    def results(self, start: int = 0, stop: int | None = None) -> list[HarnessResult]:
+        """Return what the harnesses said between two positions of `text`."""
+        return [result for harness in self.harnesses for result in harness.results(self, start, stop)]

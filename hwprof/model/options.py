@@ -5,9 +5,11 @@ from typing import Any
 
 import attrs
 
+from hwprof.model.released import Budgets
+
 
 @attrs.frozen(kw_only=True)
-class Options:
+class Options(Budgets):
     """The checked keywords of `instrument`."""
 
     #: Some of network, layer, tile and kernel, in that order.
@@ -21,9 +23,6 @@ class Options:
     #: Names for hand-written C to mark: on the master, and on each core inside a fork.
     regions: tuple[str, ...] = ()
     core_regions: tuple[str, ...] = ()
-    #: Budgets for the recorder's static memory; None for the platform's defaults.
-    l1_bytes: int | None = None
-    l2_bytes: int | None = None
     #: Keep only count, sum, minimum and maximum, and print them every so many inferences.
     summary: int | None = None
     #: The plugin's own options, defaults filled in.

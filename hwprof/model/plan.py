@@ -3,6 +3,7 @@
 import attrs
 
 from hwprof.model.graph import Graph
+from hwprof.model.memory import Allocation, MemoryLevel
 from hwprof.model.options import Options
 from hwprof.model.platform import Counter, Platform
 from hwprof.model.scope import Scope
@@ -16,6 +17,9 @@ class Plan:
     options: Options = attrs.Factory(Options)
     scopes: tuple[Scope, ...] = ()
     graph: Graph | None = None
+    #: The memories as the compiler sees them, nearest first, and what it placed in them.
+    memory: tuple[MemoryLevel, ...] = ()
+    allocations: tuple[Allocation, ...] = ()
 
     @property
     def counters(self) -> tuple[Counter, ...]:

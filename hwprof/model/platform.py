@@ -5,7 +5,12 @@ from typing import Any, Literal
 
 import attrs
 
-Unit = Literal["cycles", "active_cycles", "ns"]
+from hwprof.model.memory import MemoryLevel
+from hwprof.model.released import CompilerFit
+
+Unit = Literal["cycles", "active_cycles", "ticks", "ns"]
+#: The units that event counters and peak rates can be compared with.
+CYCLE_UNITS = ("cycles", "active_cycles")
 
 
 def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
@@ -59,7 +64,20 @@ class Option:
 
 
 @attrs.frozen
-class Platform:
+class Peak:
+    """The most operations that an engine can do in a cycle. A multiply-accumulate is two."""
+
+    #: Of the operands, as numpy spells it: `int8`, `float32`.
+    data_type: str
+    operations_per_cycle: float
+    #: Where the figure comes from.
+    source: str = ""
+    #: The accelerator, as `Scope.details["engine"]` names it; None for all the cores together.
+    engine: str | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Platform(CompilerFit):
     """A target that `instrument` can be asked for."""
 
     name: str
@@ -69,8 +87,8 @@ class Platform:
     #: The platform whose plugin answers the hooks that this one leaves out.
     base: str | None = attrs.field(default=None, kw_only=True)
     aliases: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
-    #: Class names of the Deeploy platforms that this target fits; their subclasses fit too.
-    deeploy_platforms: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
+    #: Another plugin's target of the same name takes its place, where it would otherwise be a conflict.
+    replaceable: bool = attrs.field(default=False, kw_only=True)
     options: tuple[Option, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
     #: The unit and width of the clock. It counts up and wraps.
     unit: Unit = attrs.field(default="cycles", kw_only=True)
@@ -83,3 +101,6 @@ class Platform:
     #: Default budgets in bytes. The fast one is four times as large with kernel scopes.
     fast_bytes: int = attrs.field(default=0, kw_only=True)
     bulk_bytes: int = attrs.field(default=8192, kw_only=True)
+    #: Its memories, nearest first.
+    memory: tuple[MemoryLevel, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)
+    peaks: tuple[Peak, ...] = attrs.field(default=(), kw_only=True, converter=as_tuple)

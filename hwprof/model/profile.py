@@ -1,30 +1,42 @@
 """The result of measuring, whatever produced it."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from hwprof.errors import OptionError
-from hwprof.files import StrPath
+from hwprof.model.conversion import to_json
+from hwprof.model.dataframe import to_dataframe
+from hwprof.model.errors import LogError, OptionError
+from hwprof.model.files import StrPath, write_atomically
+from hwprof.model.functions import FunctionTime
+from hwprof.model.memory import Allocation, MemoryLevel
+from hwprof.model.metric import Metric
+from hwprof.model.note import Note
 from hwprof.model.options import Options
-from hwprof.model.platform import Unit
+from hwprof.model.platform import Peak, Unit
+from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind, Scope
-from hwprof.model.spans import NOT_COUNTERS, STRUCTURE, Column, Spans, Statistic, statistics
-from hwprof.version import __version__
+from hwprof.model.spans import (
+    ABSENT,
+    NOT_COUNTERS,
+    STRUCTURE,
+    VALUE_LIMIT,
+    Column,
+    Spans,
+    Statistic,
+    statistics,
+)
+from hwprof.model.version import __version__
 
 if TYPE_CHECKING:
     import pandas
 
 
-@attrs.frozen
-class Note:
-    """Something that a reader of the figures must know. A `loss` makes the profile incomplete."""
-
-    text: str
-    level: Literal["info", "warning", "loss"] = "warning"
+PROFILE_FORMAT, PROFILE_VERSION = "hwprof-profile", 2
 
 
 @attrs.frozen(kw_only=True)
@@ -32,7 +44,7 @@ class Run:
     """One inference, or in summary mode several. A figure that the log lacks is None."""
 
     inferences: int = 1
-    #: The application's own total, such as Deeploy's `Runtime:`.
+    #: The application's own total, from its harness.
     runtime: int | None = None
     #: Wrong outputs, out of how many were checked.
     errors: int | None = None
@@ -94,7 +106,7 @@ class Profile:
     runs: tuple[Run, ...]
     unit: Unit = "cycles"
     target: str | None = None
-    #: The format that it was read from, such as `hwprof` or `deeploy-tiling`.
+    #: The format that it was read from, which is `hwprof` for the recorder's own log.
     source: str = "hwprof"
     options: Options | None = None
     #: Only a frequency that the user or the design stated.
@@ -103,6 +115,16 @@ class Profile:
     absent: Mapping[str, str] = attrs.Factory(dict)
     notes: tuple[Note, ...] = ()
     tool_version: str = __version__
+    #: The durations come from a model of the target, and were not measured.
+    estimated: bool = False
+    #: The columns of `spans.values` that are not event counters.
+    metrics: tuple[Metric, ...] = ()
+    #: The memories, nearest first, and what the compiler placed in them.
+    memory: tuple[MemoryLevel, ...] = ()
+    allocations: tuple[Allocation, ...] = ()
+    peaks: tuple[Peak, ...] = ()
+    functions: tuple[FunctionTime, ...] = ()
+    provenance: Provenance = attrs.Factory(Provenance)
 
     @property
     def complete(self) -> bool:
@@ -112,8 +134,8 @@ class Profile:
     @property
     def counters(self) -> tuple[str, ...]:
         """Names of the event counters that have at least one value."""
-        columns = self.spans.values.items()
-        return tuple(name for name, column in columns if name not in NOT_COUNTERS and (column >= 0).any())
+        columns, others = self.spans.values.items(), {*NOT_COUNTERS, *(each.name for each in self.metrics)}
+        return tuple(name for name, column in columns if name not in others and (column >= 0).any())
 
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
@@ -176,14 +198,28 @@ class Profile:
         spans = self.spans.take(np.flatnonzero(self.spans.run == run))
         return attrs.evolve(self, spans=attrs.evolve(spans, run=spans.run * 0), runs=(self.runs[run],))
 
+    def with_metric(self, metric: Metric, values: Mapping[int, float]) -> "Profile":
+        """Return a copy with `values`, in the metric's unit, on these rows of `spans` and on no others."""
+        column = np.full(len(self.spans), ABSENT, np.int64)
+        for row, value in values.items():
+            if not 0 <= value / metric.scale < VALUE_LIMIT:
+                raise LogError(f"{metric.name} is {value} {metric.unit}, which a profile cannot hold")
+            column[row] = round(value / metric.scale)
+        return attrs.evolve(
+            self,
+            spans=attrs.evolve(self.spans, values={**self.spans.values, metric.name: column}),
+            metrics=(*(other for other in self.metrics if other.name != metric.name), metric),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the saved form, which docs/formats.md describes."""
+        head = {"format": PROFILE_FORMAT, "version": PROFILE_VERSION, "tool_version": self.tool_version}
+        return {**head, "target": self.target, "unit": self.unit, **to_json(self)}
+
     def save(self, path: StrPath) -> None:
         """Write the profile as JSON, atomically. `hwprof.load` reads it back."""
-        from hwprof.model.storage import save_profile
-
-        save_profile(self, path)
+        write_atomically(path, json.dumps(self.to_json(), separators=(",", ":")) + "\n")
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return every span as a row, with `<NA>` for what is absent. Only this needs pandas."""
-        from hwprof.model.dataframe import to_dataframe
-
-        return to_dataframe(self)
+        return to_dataframe(self.scopes, self.spans, self.unit)

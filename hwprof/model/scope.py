@@ -53,7 +53,7 @@ class Scope:
     #: The size of the layer's inputs, weights and outputs.
     size_bytes: int | None = attrs.field(default=None, kw_only=True)
 
-    #: On every scope of a tile loop, the outer memory: `L2` for the loop between L2 and L1.
+    #: On every scope of a tile loop, the name of the farther of the two memories that it moves data between.
     level: str | None = attrs.field(default=None, kw_only=True)
     double_buffered: bool = attrs.field(default=False, kw_only=True)
     #: On a TILE, what each moves, as runs of (number of tiles, bytes in, bytes out).

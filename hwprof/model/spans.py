@@ -10,6 +10,8 @@ Column = npt.NDArray[np.int64]
 
 #: In any column: not measured. No real value is negative.
 ABSENT = -1
+#: Values stay below this, so that sums of them cannot overflow a column.
+VALUE_LIMIT = 1 << 56
 
 #: Entries of `Spans.values` that are not event counters.
 BYTES_IN, BYTES_OUT = "bytes_in", "bytes_out"
@@ -53,7 +55,8 @@ class Spans:
     start: Column
     duration: Column
     count: Column
-    #: Event counters by name; `bytes_in` and `bytes_out` of tiles; `probe_cost`, the part of the duration
+    #: Event counters and metrics by name;
+    #: `bytes_in` and `bytes_out` of tiles; `probe_cost`, the part of the duration
     #: that went to probes; `pauses`, how often the recorder printed inside; and in summary mode the
     #: `minimum` and `maximum` duration of one execution.
     values: Mapping[str, Column] = attrs.Factory(dict)

@@ -3,24 +3,24 @@
 import csv
 import io
 
-from hwprof.reports.records import records
+from hwprof.reports.formats import grouping
 from hwprof.reports.report import Report
 
-_FIRST = ("name", "duration", "unit")
 #: A spreadsheet evaluates a cell that starts with one of these, even inside quotes.
 _FORMULA = ("=", "+", "-", "@")
 
 
 def render(report: Report) -> str:
-    """Return the view's rows. After the first three, a column with no value at all is left out."""
+    """Return the view's rows. After the first few, a column with no value at all is left out."""
+    by = grouping(report)
     several = len(report.programs) > 1
     rows = [
         {**row, "program": number if several else None}
         for number, program in enumerate(report.programs)
-        for row in records(report, program, report.view.by)
+        for row in by.records(report, program)
     ]
     filled = {name for row in rows for name, value in row.items() if value is not None}
-    columns = dict.fromkeys((*_FIRST, *(name for row in rows for name in row if name in filled)))
+    columns = dict.fromkeys((*by.first_columns, *(name for row in rows for name in row if name in filled)))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, columns))

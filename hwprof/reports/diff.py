@@ -2,8 +2,8 @@
 
 import math
 
-from hwprof.analysis.comparison import MATTERS, Change, Comparison, Verdict
-from hwprof.analysis.figures import Figures
+from hwprof.analysis.aggregate.per_inference import Figures
+from hwprof.analysis.compare.comparison import MATTERS, Change, Comparison, Verdict
 from hwprof.reports import markdown
 from hwprof.reports.records import longest
 from hwprof.reports.report import View

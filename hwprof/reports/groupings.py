@@ -4,15 +4,27 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from hwprof.analysis.breakdown import LAYERS, Breakdown, Entry
-from hwprof.analysis.figures import Figures, instructions_per_cycle
-from hwprof.analysis.sums import ratio
-from hwprof.diagnostics import printable
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cycle
+from hwprof.analysis.aggregate.program import LAYERS, Breakdown, Entry
 from hwprof.model import Kind
+from hwprof.model.diagnostics import printable
+from hwprof.model.platform import CYCLE_UNITS
+from hwprof.reports.formats import grouping
 from hwprof.reports.records import core_records, longest, seconds, tile_records
 from hwprof.reports.report import Report
 from hwprof.reports.table import INSERTED, PAUSED, Row, Table
-from hwprof.reports.wording import clock_time, label, number, percent, rate, rate_name, unit_name
+from hwprof.reports.wording import (
+    clock_time,
+    label,
+    metric_name,
+    metric_value,
+    number,
+    percent,
+    rate,
+    rate_name,
+    unit_name,
+)
 
 #: Without `--top`: the children shown of one parent, and the tiles shown of one program.
 DEFAULT_TOP, DEFAULT_TILES = 60, 20
@@ -20,8 +32,7 @@ DEFAULT_TOP, DEFAULT_TILES = 60, 20
 
 def tables(report: Report, program: Breakdown) -> list[Table]:
     """Return the tables of the view's grouping."""
-    build = {"layer": _by_layer, "op": operator_tables, "tile": _by_tile, "core": _by_core}[report.view.by]
-    return list(build(report, program))
+    return list(grouping(report).tables(report, program))
 
 
 def _top(report: Report, default: int) -> int:
@@ -53,6 +64,7 @@ def _cells(program: Breakdown, figures: Figures) -> dict[str, str]:
         "overhead": percent(ratio(figures.overhead, figures.duration), 0),
         "balance": percent(figures.balance, 0),
         rate_name(program.profile): rate(figures.throughput or None),
+        **{metric_name(each): metric_value(figures.metrics.get(each.name)) for each in program.metrics},
     }
 
 
@@ -185,7 +197,7 @@ def _activity(figures: Figures) -> dict[str, str]:
 
 def _counter_cells(program: Breakdown, figures: Figures) -> dict[str, str]:
     counters = figures.core_counters if program.totals.cores else figures.counters
-    elapsed = None if program.totals.cores or program.profile.unit == "ns" else figures.duration
+    elapsed = None if program.totals.cores or program.profile.unit not in CYCLE_UNITS else figures.duration
     cells = {_counter_heading(name): number(counters.get(name)) for name in program.counters}
     return {"IPC": rate(instructions_per_cycle(counters, elapsed)), **cells}
 
@@ -220,3 +232,7 @@ def _left_out(shown: Sequence[object], every: Sequence[object], what: str) -> st
     if len(shown) == len(every):
         return ""
     return f"The {len(shown):,} longest of {len(every):,} {what}; --top 0 shows all."
+
+
+#: The built-in groupings.
+TABLES = {"layer": _by_layer, "op": operator_tables, "tile": _by_tile, "core": _by_core}

@@ -5,9 +5,10 @@ from typing import Any
 
 import attrs
 
-from hwprof.analysis.breakdown import Breakdown
-from hwprof.model.storage import profile_to_json
-from hwprof.reports.records import Record, entry_record, records
+from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.model.conversion import to_json
+from hwprof.reports.formats import grouping
+from hwprof.reports.records import Record, entry_record
 from hwprof.reports.report import Report
 
 
@@ -16,10 +17,10 @@ def render(report: Report) -> str:
     summary = {
         "complete": report.profile.complete,
         "corrected": report.view.corrected,
-        "notes": [attrs.asdict(note) for note in report.notes],
+        "notes": [{"text": note.text, "level": note.level, **to_json(note)} for note in report.notes],
         "programs": [_program(report, program) for program in report.programs],
     }
-    return json.dumps({**profile_to_json(report.profile), "report": summary}, separators=(",", ":")) + "\n"
+    return json.dumps({**report.profile.to_json(), "report": summary}, separators=(",", ":")) + "\n"
 
 
 def _program(report: Report, program: Breakdown) -> dict[str, Any]:
@@ -37,7 +38,10 @@ def _program(report: Report, program: Breakdown) -> dict[str, Any]:
             }
             for finding in report.findings(program)
         ],
-        **{f"{by}s": [_measured(row) for row in records(report, program, by)] for by in groupings},
+        **{
+            f"{by}s": [_measured(row) for row in grouping(report, by).records(report, program)]
+            for by in groupings
+        },
     }
 
 

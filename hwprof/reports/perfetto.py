@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hwprof.analysis.timeline import Timeline, timeline
-from hwprof.errors import OptionError
+from hwprof.analysis.aggregate.timeline import Timeline, timeline
 from hwprof.model import Profile
+from hwprof.model.errors import OptionError
 from hwprof.reports.report import Report
 from hwprof.reports.wording import label, note_text, unit_name
 

@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 
 import attrs
 
-from hwprof.analysis.breakdown import Breakdown, Entry
-from hwprof.analysis.figures import Figures, instructions_per_cycle
-from hwprof.analysis.sums import ratio
-from hwprof.analysis.tiles import tiles_of
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cycle
+from hwprof.analysis.aggregate.per_tile import tiles_of
+from hwprof.analysis.aggregate.program import Breakdown, Entry
 from hwprof.model import Kind, Profile
+from hwprof.model.platform import CYCLE_UNITS
 from hwprof.reports.report import Report
 
 Record = dict[str, Any]
@@ -28,7 +29,7 @@ def seconds(profile: Profile, duration: int | None) -> float | None:
 
 
 def records(report: Report, program: Breakdown, by: str) -> list[Record]:
-    """Return the rows of one of the GROUPINGS, as the view selects them."""
+    """Return the rows of a built-in grouping, as the view selects them."""
     layers, top = report.layers(program), report.view.top
     if by == "core":
         layers = longest(layers, top, lambda layer: layer.figures.duration)
@@ -85,7 +86,7 @@ def core_records(program: Breakdown, entry: Entry) -> list[Record]:
     figures, name = entry.figures, entry.scope.name
 
     def row(role: str, core: int | None, duration: int | None, counters: Mapping[str, int]) -> Record:
-        cycles = None if program.profile.unit == "ns" else duration
+        cycles = None if program.profile.unit not in CYCLE_UNITS else duration
         return {
             **_head(program, name, duration),
             "kind": entry.scope.kind.value,
@@ -126,6 +127,7 @@ def _figures(program: Breakdown, name: str, figures: Figures) -> Record:
         "tiles": figures.tiles,
         **_counters(program, figures.counters),
         **_counters(program, figures.core_counters, "cores_"),
+        **{metric.name: figures.metrics.get(metric.name) for metric in program.metrics},
         "balance": figures.balance,
         "operations": figures.operations,
         "operations_per_unit": figures.throughput,

@@ -2,14 +2,14 @@
 
 import attrs
 
-from hwprof.analysis.breakdown import Breakdown, Entry, matches
-from hwprof.analysis.caveats import caveats
-from hwprof.analysis.findings import Finding, findings
-from hwprof.analysis.selection import split_programs, without_probe_cost
-from hwprof.errors import OptionError
+from hwprof.analysis.aggregate.program import Breakdown, Entry, matches
+from hwprof.analysis.aggregate.selection import split_programs, without_probe_cost
+from hwprof.analysis.checks.caveats import caveats
+from hwprof.analysis.findings.ranking import Finding, findings
 from hwprof.model import Note, Profile
-
-GROUPINGS = ("layer", "op", "tile", "core")
+from hwprof.model.errors import OptionError
+from hwprof.plugin.builtins import installed
+from hwprof.plugin.registry import Registry
 
 
 @attrs.frozen(kw_only=True)
@@ -31,7 +31,8 @@ class View:
 class Report:
     """A profile, analysed program by program. `profile` keeps the raw figures."""
 
-    def __init__(self, profile: Profile, view: View | None = None) -> None:
+    def __init__(self, profile: Profile, view: View | None = None, registry: Registry | None = None) -> None:
+        self.registry = registry or installed()
         self.profile = profile
         self.view = view or View()
         shown = without_probe_cost(profile) if self.view.corrected else profile
@@ -54,4 +55,4 @@ class Report:
 
     def findings(self, program: Breakdown) -> list[Finding]:
         """Return what to fix in the selected layers, the most time at stake first."""
-        return findings(program, self.layers(program))
+        return findings(program, self.layers(program), self.registry)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from rich.cells import cell_len, set_cell_size
 
-from hwprof.analysis.breakdown import Breakdown
+from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.model import Note
 from hwprof.reports.groupings import tables
 from hwprof.reports.names import shorten, shorten_all

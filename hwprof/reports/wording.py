@@ -4,11 +4,11 @@ import statistics
 
 import attrs
 
-from hwprof.analysis.breakdown import Breakdown
-from hwprof.analysis.findings import Finding
-from hwprof.analysis.sums import ratio
-from hwprof.diagnostics import printable
-from hwprof.model import Kind, Note, Profile, Scope
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.analysis.findings.ranking import Finding
+from hwprof.model import Kind, Metric, Note, Profile, Scope
+from hwprof.model.diagnostics import printable
 from hwprof.reports.records import seconds
 
 #: How many of a finding's layers are named.
@@ -32,6 +32,18 @@ def rate(value: float | None) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
+def metric_name(metric: Metric) -> str:
+    """Write a metric's heading, which says if it is an estimate."""
+    return printable(metric.name) + " (est.)" * metric.estimated
+
+
+def metric_value(value: float | None) -> str:
+    """Write a metric's figure, to at least three digits; nothing if it is absent."""
+    if value is None or isinstance(value, int):
+        return number(value)
+    return rate(value) if value >= 1 else f"{value:.3g}"
+
+
 def clock_time(time_seconds: float | None) -> str:
     """Write a time in the unit that suits it; nothing if it is absent."""
     if time_seconds is None:
@@ -48,7 +60,7 @@ def unit_name(profile: Profile) -> str:
 
 def rate_name(profile: Profile) -> str:
     """Write the unit of throughput."""
-    return "ops/ns" if profile.unit == "ns" else "ops/cyc"
+    return {"ns": "ops/ns", "ticks": "ops/tick"}.get(profile.unit, "ops/cyc")
 
 
 def label(scope: Scope) -> str:
@@ -71,6 +83,8 @@ def title(program: Breakdown) -> str:
     """Say what was measured, and how often."""
     profile, runs = program.profile, len(program.profile.runs)
     words = [profile.target or "unknown target"]
+    if profile.estimated:
+        words.append("estimated")
     if profile.source != "hwprof":
         words.append(f"{profile.source} log")
     if program.inferences > runs:
@@ -121,6 +135,11 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
         ("Total" if program.tree.has_network else "Sum of layers", total),
         ("Kernels", amount(whole.kernel)),
         *((f"Waiting on {printable(level)}", amount(waited)) for level, waited in whole.waits.items()),
+        *(
+            (metric_name(m), f"{metric_value(whole.metrics[m.name])} {printable(m.unit)}")
+            for m in program.metrics
+            if m.name in whole.metrics
+        ),
         ("Probes", amount(whole.probe_cost)),
         ("Printing", f"{paused:,} {unit} with the clock paused{early}" if paused else ""),
         ("Harness", ", ".join(harness)),

@@ -8,6 +8,7 @@ import pytest
 
 import hwprof
 from hwprof import Platform, Profile, Span
+from hwprof.model.released import BULK_BUDGET, FAST_BUDGET
 from hwprof.testing.programs import Outcome, executions, require, write_program
 
 #: The longer loop has FACTOR times the iterations, and may take from half to twice that much longer.
@@ -164,10 +165,11 @@ class Conformance:
             f"Port.clock_pauses is {outcome.port.clock_pauses}, but the clock moved by {paused} while paused",
         )
 
-    @pytest.mark.parametrize("l1_bytes", [0, 256])
-    def test_full_buffers(self, l1_bytes: int) -> None:
+    @pytest.mark.parametrize("fast_bytes", [0, 256])
+    def test_full_buffers(self, fast_bytes: int) -> None:
         """Far more records than the buffers hold all arrive, unchanged."""
-        outcome = self._execute("buffers", regions=["step"], l1_bytes=l1_bytes, l2_bytes=768)
+        budgets: dict[str, Any] = {FAST_BUDGET: fast_bytes, BULK_BUDGET: 768}
+        outcome = self._execute("buffers", regions=["step"], **budgets)
         profile = outcome.profile()
         steps = executions(profile, "step")
         require(len(steps) == STEPS, f"{len(steps)} of {STEPS} regions arrived; check Port.copy")

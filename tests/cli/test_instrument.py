@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 import hwprof
-from hwprof.capture.loading import load_plan
+from hwprof.logs.parsing import load_plan
 from support.onnx_models import chain, needs_cc, needs_emx, saved
 
 MAIN = """

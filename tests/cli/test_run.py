@@ -6,7 +6,7 @@ import pytest
 from onnx import TensorProto, helper
 
 import hwprof
-from hwprof.capture.local.program import Program
+from hwprof_emx.program import Program
 from support.onnx_models import HOSTILE_NAMES, chain, model_of, needs_cc, needs_emx, saved, value
 
 

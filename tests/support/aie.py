@@ -10,7 +10,7 @@ import pytest
 
 import hwprof
 
-DATA = Path(__file__).parents[1] / "aie" / "data"
+DATA = Path(__file__).parents[1] / "plugins" / "aie" / "data"
 STRICT = ("-Wall", "-Wextra", "-pedantic", "-Werror")
 
 # AIE-ML bundles.

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from hwprof.capture.loading import load_plan
+from hwprof.logs.parsing import load_plan
 
 TESTS = Path(__file__).resolve().parents[1]
 

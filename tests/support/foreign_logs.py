@@ -3,9 +3,9 @@
 import attrs
 
 from hwprof import make_registry
-from hwprof.analysis.consistency import check
-from hwprof.capture.loading import parse
-from hwprof.capture.reading import to_log
+from hwprof.analysis.checks.consistency import check
+from hwprof.logs.parsing import parse
+from hwprof.logs.reading import to_log
 
 REGISTRY = make_registry()
 

@@ -10,9 +10,9 @@ import pytest
 from onnx import helper, numpy_helper
 
 import hwprof
-from hwprof.capture.local.measuring import measure
-from hwprof.capture.local.toolchain import find_toolchain
-from hwprof.compilers import emx
+from hwprof_emx.buffers import seeded_inputs
+from hwprof_emx.measuring import measure
+from hwprof_emx.toolchain import find_toolchain
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "keyword_spotting.py"
 
@@ -71,7 +71,7 @@ def run_here(network, inputs=None, *, warmup=0, runs=1, **options):
     return measure(
         network,
         hwprof.instrument(None, "host", registry=registry, **options).planner(),
-        inputs or emx.seeded_inputs(network.inputs, 0),
+        inputs or seeded_inputs(network.inputs, 0),
         registry=registry,
         toolchain=find_toolchain(),
         warmup=warmup,

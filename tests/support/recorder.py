@@ -12,9 +12,9 @@ import pytest
 
 import hwprof
 from hwprof import Kind
-from hwprof.capture import loading
-from hwprof.capture.reading import to_log
-from hwprof.defaults import installed
+from hwprof.logs import parsing
+from hwprof.logs.reading import to_log
+from hwprof.plugin.builtins import installed
 
 CHIP = Path(__file__).with_name("recorder_chip.h")
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -171,7 +171,7 @@ def marked_program(folder, body, chip=None, *, after="", **options):
 
 
 def decode(log, plan=None):
-    return loading.parse(installed(), to_log(log, "run.log"), plan)
+    return parsing.parse(installed(), to_log(log, "run.log"), plan)
 
 
 def measured(profile, *columns):

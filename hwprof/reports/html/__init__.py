@@ -6,11 +6,11 @@ import attrs
 import jinja2
 from plotly.offline import get_plotlyjs
 
+from hwprof.model.version import __version__
 from hwprof.reports.groupings import operator_tables
 from hwprof.reports.html.data import page_data
 from hwprof.reports.report import Report
 from hwprof.reports.wording import NAMED_LAYERS, advice, note_text, summary, title
-from hwprof.version import __version__
 
 #: A finding shows NAMED_LAYERS at first, and up to this many when it is opened.
 _LISTED_LAYERS = 50

@@ -50,7 +50,7 @@ function drawBars(section, data) {
   const parts = [
     part("kernel", palette.kernel, (layer) => layer.kernel),
     ...data.levels.map((level, position) =>
-      part(`waiting on ${inert(level)}`, level === "L3" ? palette.far : palette.wait, (layer) => layer.waits[position])),
+      part(`waiting on ${inert(level)}`, data.farLevels.includes(level) ? palette.far : palette.wait, (layer) => layer.waits[position])),
     part("overhead", palette.overhead, (layer) => layer.overhead),
     ["not split", palette.layer, layers.map((layer) => isSplit(layer) ? null : layer.duration)],
   ].filter(([, , values]) => values.some(Boolean));

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from hwprof.analysis.breakdown import LAYERS, Breakdown, Entry
-from hwprof.analysis.selection import split_programs
-from hwprof.analysis.sums import ratio
-from hwprof.analysis.tiles import tiles_of
-from hwprof.analysis.timeline import MASTER, timeline
-from hwprof.analysis.totals import WAITS
-from hwprof.diagnostics import printable
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.per_run import WAITS
+from hwprof.analysis.aggregate.per_tile import tiles_of
+from hwprof.analysis.aggregate.program import LAYERS, Breakdown, Entry
+from hwprof.analysis.aggregate.selection import split_programs
+from hwprof.analysis.aggregate.timeline import MASTER, timeline
 from hwprof.model import Kind, Profile, Scope
+from hwprof.model.diagnostics import printable
+from hwprof.model.memory import is_far
 from hwprof.reports.groupings import core_table
 from hwprof.reports.names import shorten_all
 from hwprof.reports.records import Record, longest, seconds
@@ -57,6 +58,7 @@ def page_data(report: Report, program: Breakdown) -> Record:
         "unit": unit_name(program.profile),
         "rateName": rate_name(program.profile),
         "levels": [printable(level) for level in program.levels],
+        "farLevels": [printable(name) for name in program.levels if is_far(program.profile.memory, name)],
         "rows": [branch(layer) for layer in layers] if chosen else inside(program.root),
         "cores": _cores(program, program.root),
         "layers": [
@@ -143,7 +145,7 @@ def _timeline(program: Profile) -> Record:
     return {
         "lanes": lanes,
         "scopes": [
-            [label(scope), _colour(scope), "" if scope.kind in LAYERS else owner]
+            [label(scope), _colour(scope, profile), "" if scope.kind in LAYERS else owner]
             for scope, owner in zip(scopes, owners, strict=True)
         ],
         "reconstructed": placed.reconstructed,
@@ -161,9 +163,9 @@ def _lane_name(present: Sequence[Scope]) -> str:
     return f"{level} {'tiles' if Kind.TILE in kinds else 'steps'}".lstrip()
 
 
-def _colour(scope: Scope) -> str:
+def _colour(scope: Scope, profile: Profile) -> str:
     """Name the entry of the page's palette."""
     if scope.kind in WAITS:
-        return "far" if scope.level == "L3" else "wait"
+        return "far" if is_far(profile.memory, scope.level) else "wait"
     colours = {Kind.KERNEL: "kernel", Kind.COMPUTE: "kernel", Kind.SETUP: "overhead", Kind.TILE: "tile"}
     return colours.get(scope.kind, "layer")

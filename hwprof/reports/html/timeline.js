@@ -6,7 +6,7 @@ const SLOTS = 200;
 const LANE_HEIGHT = 0.82;
 // In the order in which they stack, from the foot of a lane.
 const LEGEND = {
-  layer: "layer", tile: "tile", kernel: "compute", wait: "waiting", far: "waiting on L3", overhead: "set-up",
+  layer: "layer", tile: "tile", kernel: "compute", wait: "waiting", far: "waiting on far memory", overhead: "set-up",
   idle: "core asleep",
 };
 

@@ -24,7 +24,7 @@ def hwprof_platforms() -> list[Platform]:
         name="gap9",
         description="GAP9: 8 workers and a cluster controller, with the GAP SDK",
         aliases=(),
-        deeploy_platforms=["GAP9Platform", "MemoryGAP9Platform", "MemoryGAP9PlatformWrapper"],
+        compiler_platforms={"deeploy": ["GAP9Platform", "MemoryGAP9Platform", "MemoryGAP9PlatformWrapper"]},
         counters=counters,
     )
     return [gap9]

@@ -8,7 +8,7 @@ from hwprof_host.events import EVENTS, REASONS
 HOST = Platform(
     "host",
     "this machine: a monotonic clock, and Linux perf_event counters",
-    deeploy_platforms=("GenericPlatform",),
+    compiler_platforms={"deeploy": ["GenericPlatform"]},
     unit="ns",
     clock_bits=64,
     counters=tuple(event.counter for event in EVENTS.values()),

@@ -2,18 +2,17 @@
 
 from importlib.resources import files
 
-from hwprof import Fragment, Plan, Platform, Port, hookimpl
+from hwprof import Fragment, Plan, Platform, Port, hookimpl, released_name
 from hwprof_pulp.events import EVENTS, ONE_COUNTER, REASONS
-from hwprof_pulp.logs import hwprof_log_formats, hwprof_parse_log
 
-__all__ = ["EVENTS", "ONE_COUNTER", "PULPOPEN", "hwprof_log_formats", "hwprof_parse_log"]
+__all__ = ["EVENTS", "ONE_COUNTER", "PULPOPEN"]
 
 PULPOPEN = Platform(
     "pulpopen",
     "PULPOpen: 8 RI5CY cores, with pulp-sdk",
     cores=8,
     aliases=["pulp"],
-    deeploy_platforms=["PULPPlatform", "MemoryPULPPlatform", "MemoryPULPPlatformWrapper"],
+    compiler_platforms={"deeploy": ["PULPPlatform", "MemoryPULPPlatform", "MemoryPULPPlatformWrapper"]},
     counters=[event.counter for event in EVENTS.values()],
     concurrent_counters=1,
     reasons=REASONS,
@@ -57,3 +56,7 @@ def hwprof_port(plan: Plan) -> Port:
         bulk_section="PI_L2",
         copy="hwprof_pulp_copy(to, from, bytes)",
     )
+
+
+def __getattr__(name: str) -> object:
+    return released_name(__name__, name)

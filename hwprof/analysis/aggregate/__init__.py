@@ -1,0 +1,1 @@
+"""Adding spans up: by run, by inference, by tile and by program."""

@@ -1,0 +1,88 @@
+"""Combining profiles: runs that repeat a measurement, and passes that each count other events."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from hwprof.model import Kind, Note, Profile, concatenate
+from hwprof.model.errors import LogError
+
+#: Passes run the same code, so their elapsed times differ only by the chip's own jitter.
+TOLERANCE = 0.02
+#: Each pass's probes move the code in the cache, which costs a layer about the same whatever its length.
+#: So a shorter layer is allowed as much as one with this share of the run.
+_SMALL_LAYER = 0.25
+
+
+def combine(profiles: Sequence[Profile]) -> Profile:
+    """Merge passes of one program that counted different events; keep anything else as separate runs."""
+    first = profiles[0]
+    counters = {profile.counters for profile in profiles}
+    if len(counters) == len(profiles) > 1 and all(
+        profile.complete and _same_structure(first, profile) and _elapsed_mismatch(first, profile) is None
+        for profile in profiles
+    ):
+        return merge_passes(profiles)
+    return concatenate(profiles)
+
+
+def merge_passes(passes: Sequence[Profile]) -> Profile:
+    """Give the first pass's spans the counters of all. Passes that disagree are a LogError."""
+    first = passes[0]
+    values = dict(first.spans.values)
+    counters = list(first.counters)
+    for number, other in enumerate(passes[1:], 2):
+        if not (first.complete and other.complete):
+            raise LogError(f"pass {1 if other.complete else number} is incomplete, so it cannot be merged")
+        if not _same_structure(first, other):
+            raise LogError(
+                f"passes 1 and {number} ran different layers, tiles or cores; they cannot be merged"
+            )
+        if mismatch := _elapsed_mismatch(first, other):
+            raise LogError(f"passes 1 and {number} disagree by more than {TOLERANCE:.0%}: {mismatch}")
+        for name in other.counters:
+            if name not in counters:
+                counters.append(name)
+                values[name] = other.spans.values[name]
+
+    # A reason holds only if it comes from the pass that supplied the counter, or no pass did.
+    absent: dict[str, str] = {}
+    for profile in passes:
+        absent |= {n: why for n, why in profile.absent.items() if n not in counters or n in profile.counters}
+    selected = (name for profile in passes if profile.options for name in profile.options.counters)
+    notes = (note for profile in passes for note in profile.notes)
+    merged = Note(f"counters come from {len(passes)} passes; times come from the first", "info")
+    return attrs.evolve(
+        first,
+        spans=attrs.evolve(first.spans, values=values),
+        runs=tuple(
+            max((attrs.evolve(runs[0], errors=run.errors) for run in runs), key=lambda run: run.errors or 0)
+            for runs in zip(*(profile.runs for profile in passes), strict=True)
+        ),
+        options=first.options and attrs.evolve(first.options, counters=tuple(dict.fromkeys(selected))),
+        absent=absent,
+        notes=(*dict.fromkeys(notes), merged) if len(passes) > 1 else first.notes,
+    )
+
+
+def _same_structure(one: Profile, other: Profile) -> bool:
+    def outline(profile: Profile) -> object:
+        scopes = [(scope.kind, scope.name, scope.parent) for scope in profile.scopes]
+        return profile.unit, profile.target, len(profile.runs), scopes
+
+    columns = ("scope", "parent", "run", "core", "count")
+    return outline(one) == outline(other) and all(
+        np.array_equal(one.spans.column(name), other.spans.column(name)) for name in columns
+    )
+
+
+def _elapsed_mismatch(one: Profile, other: Profile) -> str | None:
+    rows = one.rows(Kind.NETWORK, Kind.LAYER)
+    ours, theirs = one.statistics("duration", rows), other.statistics("duration", rows)
+    floor = _SMALL_LAYER * max((statistic.median for statistic in ours.values()), default=0)
+    for scope in sorted(ours.keys() & theirs.keys()):
+        a, b = ours[scope].median, theirs[scope].median
+        if abs(a - b) > TOLERANCE * max(a, b, floor):
+            return f"{one.scopes[scope].name!r} took {a:,} and {b:,} {one.unit}"
+    return None

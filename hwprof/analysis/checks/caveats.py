@@ -1,0 +1,57 @@
+"""Everything that a reader must know before trusting the figures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.analysis.checks.outputs import outputs_note
+from hwprof.model import Kind, Note, Outcome, Profile
+from hwprof.model.memory import is_far
+
+HEAVY_PROBES = 0.1
+_ORDER = ("loss", "warning", "info")
+
+
+def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
+    """Return the profile's notes and those that follow from its contents, the gravest first."""
+    notes = list(profile.notes)
+    if not profile.complete and all(note.level != "loss" for note in notes):
+        notes.append(Note("part of a run is missing from the log", "loss"))
+    if all(note.kind is not Outcome.WRONG_OUTPUTS for note in notes):
+        notes += outputs_note(profile)
+    estimates = ["the durations"] * profile.estimated + [m.name for m in profile.metrics if m.estimated]
+    if estimates:
+        notes.append(Note(f"estimated, not measured: {', '.join(estimates)}"))
+    if len(programs) > 1:
+        notes.append(Note(f"the input holds {len(programs)} different programs, each reported apart", "info"))
+
+    by_reason: dict[str, list[str]] = {}
+    for counter, reason in profile.absent.items():
+        if not any(note.kind is Outcome.NOT_MEASURED and counter in note.subjects for note in notes):
+            by_reason.setdefault(reason, []).append(counter)
+    for reason, counters in by_reason.items():
+        where = " on some spans" if set(counters) & set(profile.counters) else ""
+        notes.append(Note(f"no value{where} for {', '.join(counters)}: {reason}", "info"))
+
+    for program in programs:
+        tree, whole = program.tree, program.root.figures
+        if (share := ratio(whole.probe_cost, whole.duration) or 0) >= HEAVY_PROBES:
+            text = f"the probes take at least {share:.0%} of the time, which inflates short scopes most"
+            notes.append(Note(f"{text}; see --corrected, or measure fewer scopes"))
+        computes = tree.of_kind(Kind.COMPUTE)
+        innermost = {tree.scopes[node].level for node in np.flatnonzero(computes & ~tree.above(computes))}
+        far = [level.name for level in profile.memory if is_far(profile.memory, level.name)]
+        if outer := [name for name in far if name in innermost]:
+            text = f"kernel time at {' and '.join(outer)} includes any inner tile loop's waits, not measured"
+            notes.append(Note(text, "info"))
+        elif (
+            profile.options
+            and profile.options.levels
+            and not {*map(str.upper, far)} <= {*profile.options.levels}
+        ):
+            notes.append(Note("overhead includes any outer tile loop's waits, not measured", "info"))
+        elif profile.options and "tile" not in profile.options.scopes and whole.kernel is not None:
+            notes.append(Note("overhead includes any tile loop's waits, not measured", "info"))
+    return sorted(dict.fromkeys(notes), key=lambda note: _ORDER.index(note.level))

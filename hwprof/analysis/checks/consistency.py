@@ -1,0 +1,214 @@
+"""Saying where a profile contradicts itself, whatever format it came from."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import attrs
+import numpy as np
+import numpy.typing as npt
+
+from hwprof.analysis.checks.outputs import outputs_note
+from hwprof.model import ABSENT, Kind, Note, Outcome, Profile
+from hwprof.model.platform import CYCLE_UNITS
+from hwprof.model.spans import Column
+
+#: Parts that cover less of the whole than this leave too much unexplained to rank them by.
+LOW_COVERAGE = 0.8
+#: What a harness may add around the network, such as waking a cluster, without that being remarkable.
+HARNESS_CYCLES = 20_000
+#: The application's timer and the recorder's clock do not pause in the same cycle.
+CLOCK_TOLERANCE = 0.02
+#: Nor are the clock and an event counter read in the same cycle; this is the most between them.
+READ_SKEW_CYCLES = 200
+
+Mask = npt.NDArray[np.bool_]
+
+
+def check(profile: Profile) -> Profile:
+    """Return the profile with a warning for each kind of contradiction in it.
+
+    Warnings from an earlier check are replaced, since runs may have been added since.
+    """
+    figures = _Figures(profile)
+    kept = [note for note in profile.notes if note.kind not in (Outcome.WRONG_OUTPUTS, *_CHECKS)]
+    found = [*outputs_note(profile)]
+    found += (
+        Note(f"{opening}: {text}", kind=kind)
+        for kind, (opening, rule) in _CHECKS.items()
+        if (text := rule(figures))
+    )
+    notes = (*kept, *found)
+    return profile if notes == profile.notes else attrs.evolve(profile, notes=notes)
+
+
+class _Figures:
+    """The sums that the rules share."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.spans = profile.spans
+
+    def of_scopes(self, fact: str) -> Mask:
+        """Mark the rows whose scope has this flag."""
+        flags = np.array([getattr(scope, fact) for scope in self.profile.scopes], np.bool_)
+        return flags[self.spans.scope]
+
+    def of_runs(self, fact: str) -> Column:
+        """Return a figure of each run."""
+        figures = (getattr(run, fact) for run in self.profile.runs)
+        return np.array([ABSENT if figure is None else figure for figure in figures], np.int64)
+
+    def by_run(self, rows: Column, values: Column) -> Column:
+        sums = np.zeros(len(self.profile.runs), np.int64)
+        np.add.at(sums, self.spans.run[rows], np.maximum(values[rows], 0))
+        return sums
+
+    @cached_property
+    def inside(self) -> Column:
+        """The least time that each row's children need: sequential ones add up, and parallel ones do not."""
+        spans = self.spans
+        # A summary has one row for a hand-marked scope, wherever its executions were nested.
+        pooled = self.of_scopes("manual") & ((spans.count > 1) | (self.of_runs("inferences")[spans.run] > 1))
+        rows = np.flatnonzero((spans.parent >= 0) & (spans.duration > 0) & ~pooled)
+        parents, cores = spans.parent[rows], spans.core[rows]
+        summary = self.profile.options is not None and self.profile.options.summary is not None
+        beside = self.of_scopes("parallel")[rows] | ((cores >= 0) & (cores != spans.core[parents]))
+        beside |= summary & self.of_scopes("manual")[rows]
+        needed = np.zeros(len(spans), np.int64)
+        np.add.at(needed, parents[~beside], spans.duration[rows[~beside]])
+        np.maximum.at(needed, parents[beside], spans.duration[rows[beside]])
+        return needed
+
+    @cached_property
+    def networks(self) -> Column:
+        return self.profile.rows(Kind.NETWORK)
+
+    @cached_property
+    def runtime(self) -> Column:
+        """Each run's `Runtime:`, where it can be compared with the spans."""
+        comparable = (self.of_runs("inferences") == 1) & (self.profile.unit in CYCLE_UNITS)
+        return np.where(comparable, self.of_runs("runtime"), ABSENT)
+
+    def first(self, offending: Mask) -> tuple[int, str] | None:
+        """Return the first offending run, and words that say which runs offend."""
+        runs = np.flatnonzero(offending).tolist()
+        if not runs:
+            return None
+        others = f" and {len(runs) - 1:,} more" if len(runs) > 1 else ""
+        return runs[0], f" (run {runs[0]}{others})" if len(offending) > 1 else ""
+
+
+def _short_runtime(figures: _Figures) -> str | None:
+    layers = figures.by_run(figures.networks, figures.inside)
+    network = figures.by_run(figures.networks, figures.spans.duration)
+    runtime = figures.runtime
+    short = (runtime >= 0) & ((runtime < layers) | (runtime < network * (1 - CLOCK_TOLERANCE)))
+    if not (found := figures.first(short)):
+        return None
+    run, where = found
+    least, what = (
+        (layers, "the sum of the layers") if runtime[run] < layers[run] else (network, "the network")
+    )
+    return f"{runtime[run]:,} is below {what}, {least[run]:,}{where}; the timer was reset or has wrapped"
+
+
+def _long_runtime(figures: _Figures) -> str | None:
+    network, runtime = figures.by_run(figures.networks, figures.spans.duration), figures.runtime
+    long = (network > 0) & (network < runtime * LOW_COVERAGE) & (runtime - network > HARNESS_CYCLES)
+    if figures.profile.unit != "cycles" or not (found := figures.first(long)):
+        return None
+    run, where = found
+    return f"it is {runtime[run]:,} and the network took {network[run]:,}{where}; it may include printing"
+
+
+def _low_coverage(figures: _Figures) -> str | None:
+    profile, spans = figures.profile, figures.spans
+    if profile.options and profile.options.only:
+        return None
+    layers = profile.rows(Kind.LAYER)
+    # Hand-marked and parallel layers are not meant to fill the run, and lost ones are reported as lost.
+    exempt = figures.of_scopes("manual") | figures.of_scopes("parallel") | (spans.duration < 0)
+    judged = (figures.by_run(layers, spans.count) > 0) & (
+        figures.by_run(layers, exempt.astype(np.int64)) == 0
+    )
+    covered, whole = figures.by_run(layers, spans.duration), figures.by_run(figures.networks, spans.duration)
+    low = judged & (figures.of_runs("complete") > 0) & (covered < whole * LOW_COVERAGE)
+    if not (found := figures.first(low)):
+        return None
+    run, where = found
+    share = f"{covered[run] / whole[run]:.0%} ({covered[run]:,} of {whole[run]:,})"
+    return f"{share}{where}; the rest was spent where nothing measured, so layer totals can mislead"
+
+
+def _overfull(figures: _Figures) -> str | None:
+    spans = figures.spans
+    rows = np.flatnonzero((spans.duration >= 0) & (figures.inside > spans.duration))
+    if not len(rows):
+        return None
+    row = int(rows[0])
+    others = _likewise(rows)
+    place = _place(figures.profile, int(spans.scope[row]))
+    return (
+        f"{place} took {spans.duration[row]:,}, but what ran inside it took {figures.inside[row]:,}{others}"
+    )
+
+
+def _tile_count(figures: _Figures) -> str | None:
+    profile, spans = figures.profile, figures.spans
+    rows = profile.rows(Kind.TILE)
+    rows = rows[figures.of_runs("complete")[spans.run[rows]] > 0]
+    for scope, counted in profile.statistics("count", rows).items():
+        planned = profile.scopes[scope].repeats
+        if planned is not None and not counted.minimum == counted.maximum == planned:
+            ran = counted.minimum if counted.minimum != planned else counted.maximum
+            return f"{_place(profile, scope)} ran {ran:,} times, but was generated to run {planned:,} times"
+    return None
+
+
+def _still_counters(figures: _Figures) -> str | None:
+    spans = figures.spans
+    still = [
+        name
+        for name in ("active_cycles", "instructions")  # no code runs without these
+        if ((spans.column(name) == 0) & (spans.duration > 0)).any() and not (spans.column(name) > 0).any()
+    ]
+    return f"{' and '.join(still)} stayed 0 while time passed, so 0 is no measurement" if still else None
+
+
+def _overactive(figures: _Figures) -> str | None:
+    profile, spans = figures.profile, figures.spans
+    active = spans.column("active_cycles")
+    most = spans.duration * (1 + CLOCK_TOLERANCE) + READ_SKEW_CYCLES * spans.count
+    rows = np.flatnonzero((spans.duration >= 0) & (active > most))
+    if profile.unit != "cycles" or not len(rows):
+        return None
+    row = int(rows[0])
+    return (
+        f"{_place(profile, int(spans.scope[row]))} was active for {active[row]:,} of {spans.duration[row]:,} "
+        f"cycles{_likewise(rows)}; the clock was stopped or reset, or the counter counts something else"
+    )
+
+
+def _likewise(rows: Column) -> str:
+    return f", and likewise {len(rows) - 1:,} more" if len(rows) > 1 else ""
+
+
+def _place(profile: Profile, position: int) -> str:
+    """Name a scope, and the layer that it lies in."""
+    scope = owner = profile.scopes[position]
+    while owner.kind not in (Kind.LAYER, Kind.REGION) and owner.parent is not None:
+        owner = profile.scopes[owner.parent]
+    name = " ".join(filter(None, (scope.level, scope.name)))
+    return repr(name) if owner is scope else f"the {name} of {owner.name!r}"
+
+
+#: How each warning opens, and the rule that gives the rest of it.
+_CHECKS: dict[Outcome, tuple[str, Callable[[_Figures], str | None]]] = {
+    Outcome.SHORT_RUNTIME: ("`Runtime:` is too short", _short_runtime),
+    Outcome.LONG_RUNTIME: ("`Runtime:` covers more than the network", _long_runtime),
+    Outcome.LOW_COVERAGE: ("the layers cover little of the run", _low_coverage),
+    Outcome.PARTS_EXCEED_WHOLE: ("parts exceed their whole", _overfull),
+    Outcome.TILES_DIFFER: ("the tiles differ from the plan", _tile_count),
+    Outcome.STILL_COUNTER: ("a counter is not counting", _still_counters),
+    Outcome.OVERACTIVE: ("active cycles exceed elapsed cycles", _overactive),
+}

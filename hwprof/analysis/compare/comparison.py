@@ -1,0 +1,158 @@
+"""What changed between two profiles, and whether that is a regression."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+import attrs
+
+from hwprof.analysis.aggregate.per_inference import Figures
+from hwprof.analysis.aggregate.program import Breakdown, Entry
+from hwprof.analysis.aggregate.scope_tree import ROOT
+from hwprof.analysis.aggregate.selection import split_programs
+from hwprof.analysis.checks.caveats import caveats
+from hwprof.analysis.checks.outputs import wrong_outputs
+from hwprof.analysis.compare.matching import match_layers
+from hwprof.model import Note, Profile, Scope
+from hwprof.model.errors import LogError
+
+#: A layer matters to the gate if it now takes this share of the whole.
+MATTERS = 0.01
+SIDES = ("old", "new")
+
+
+@attrs.frozen
+class Change:
+    """The same work before and after. An added layer has no `old`, and a removed one no `new`."""
+
+    old_scopes: tuple[Scope, ...]
+    new_scopes: tuple[Scope, ...]
+    old: Figures | None
+    new: Figures | None
+
+    def delta(self, figure: str = "duration") -> int | None:
+        """Return how much a field of `Figures` grew, if it is known wherever the layer exists."""
+        old, new = (0 if side is None else getattr(side, figure) for side in (self.old, self.new))
+        return None if old is None or new is None else int(new - old)
+
+    @property
+    def growth(self) -> float | None:
+        """The duration's growth as a fraction of the old one, if both are known."""
+        delta = self.delta()
+        if delta is None or self.old is None or self.new is None:
+            return None
+        return delta / self.old.duration if self.old.duration else math.inf if delta else 0.0
+
+    def grew_above(self, percent: float) -> bool:
+        """Whether the growth is known to exceed `percent`. Exactly that much does not."""
+        if self.growth is None or self.old is None:
+            return False
+        return 100 * (self.delta() or 0) > Fraction(str(percent)) * (self.old.duration or 0)
+
+
+@attrs.frozen(kw_only=True)
+class Verdict:
+    """The gate's answer: what grew by more than `percent`, and why the profiles cannot be trusted."""
+
+    percent: float
+    regressions: tuple[Change, ...]
+    objections: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        """Whether there is neither."""
+        return not self.regressions and not self.objections
+
+
+class Comparison:
+    """Two profiles of one program each, in one unit."""
+
+    def __init__(self, old: Profile, new: Profile) -> None:
+        if old.unit != new.unit:
+            raise LogError(
+                f"the old profile is in {old.unit} and the new one in {new.unit}; they do not compare"
+            )
+        self.old, self.new = _only_program(old, "old"), _only_program(new, "new")
+        programs = (self.old, self.new)
+        matches = match_layers(*([layer.scope for layer in program.layers] for program in programs))
+        before = [[self.old.layers[position] for position in match[0]] for match in matches]
+        after = [[self.new.layers[position] for position in match[1]] for match in matches]
+        self.layers = [
+            Change(tuple(e.scope for e in a), tuple(e.scope for e in b), _sum(self.old, a), _sum(self.new, b))
+            for a, b in zip(before, after, strict=True)
+        ]
+
+        #: A network includes time outside its layers, so it is compared only with another network.
+        self.whole_networks = self.old.tree.has_network and self.new.tree.has_network
+        totals = [
+            program.root.figures if self.whole_networks else _layer_sum(program) for program in programs
+        ]
+        self.total = Change((), (), *totals) if all(totals) else None
+        self.notes = self._notes()
+
+    def verdict(self, percent: float) -> Verdict:
+        """Judge the total, and every layer that matters."""
+        whole = self.total and self.total.new and self.total.new.duration
+        floor = MATTERS * (whole or self.new.longest_layer)
+        judged = [self.total] if self.total else []
+        judged += [change for change in self.layers if change.new and (change.new.duration or 0) >= floor]
+        objections = []
+        for side, program in zip(SIDES, (self.old, self.new), strict=True):
+            if _has_gaps(program):
+                objections.append(f"the {side} profile is incomplete")
+            if wrong := wrong_outputs(program.profile):
+                objections.append(f"in the {side} profile, {wrong}")
+        removed = any(change.new is None for change in self.layers)
+        if not self.new.tree.has_network and (self.old.tree.has_network or removed):
+            objections.append("the new log has no total, and less than the old one; it may be cut short")
+        if all(change.growth is None for change in judged):
+            objections.append("the profiles have no total and no layer in common")
+        regressions = tuple(change for change in judged if change.grew_above(percent))
+        return Verdict(percent=percent, regressions=regressions, objections=tuple(objections))
+
+    def _notes(self) -> list[Note]:
+        old, new = self.old.profile, self.new.profile
+        notes = [
+            Note(f"{side} profile: {note.text}", note.level)
+            for side, program in zip(SIDES, (self.old, self.new), strict=True)
+            for note in caveats(program.profile, [program])
+            if note.level != "info"
+        ]
+        if old.target and new.target and old.target != new.target:
+            notes.append(Note(f"the targets differ: {old.target}, then {new.target}"))
+        if (old.source, old.options) != (new.source, new.options):
+            notes.append(Note("the profiles were taken with different probes, whose cost is in the figures"))
+        if self.total and self.old.tree.has_network != self.new.tree.has_network:
+            notes.append(Note("only one profile measured the network, so totals are sums of layers", "info"))
+        return notes
+
+
+def _only_program(profile: Profile, side: str) -> Breakdown:
+    programs = split_programs(profile)
+    if len(programs) > 1:
+        raise LogError(
+            f"the {side} profile holds {len(programs)} different programs; "
+            "save one of them with `hwprof report --run N --save FILE`"
+        )
+    return Breakdown(programs[0])
+
+
+def _has_gaps(program: Breakdown) -> bool:
+    lost = program.profile.spans.duration < 0
+    if not program.tree.has_network:
+        lost &= program.tree.node != ROOT
+    return not program.profile.complete or bool(lost.any())
+
+
+def _sum(program: Breakdown, layers: Sequence[Entry]) -> Figures | None:
+    if len(layers) < 2:
+        return layers[0].figures if layers else None
+    return program.add([[node for layer in program.outermost(layers) for node in layer.nodes]])[0]
+
+
+def _layer_sum(program: Breakdown) -> Figures | None:
+    if not program.layers or any(layer.scope.parallel for layer in program.layers):
+        return None
+    if program.tree.has_network:
+        return _sum(program, program.layers)
+    return program.root.figures

@@ -1,0 +1,86 @@
+"""What the rules ask of a program beyond one layer's figures. Each answer is worked out once."""
+
+from functools import cached_property
+
+import numpy as np
+import numpy.typing as npt
+
+from hwprof.analysis.aggregate.arithmetic import ratio
+from hwprof.analysis.aggregate.per_tile import Tile, tiles_of
+from hwprof.analysis.aggregate.program import Breakdown, Entry
+from hwprof.model import Kind
+from hwprof.model.platform import CYCLE_UNITS
+
+#: Similar layers have one operator, and differ by at most this factor in operations and in operations a byte.
+SIMILAR_FACTOR = 4
+
+Floats = npt.NDArray[np.float64]
+
+
+def kernel_rate(layer: Entry) -> float | None:
+    """Return operations for each unit of kernel time, so that waiting is not blamed twice."""
+    return ratio(layer.figures.operations, layer.figures.kernel or layer.figures.duration)
+
+
+class Context:
+    """A program's tile loops and its families of similar layers. A loop is the entry of its TILE scope."""
+
+    def __init__(self, program: Breakdown) -> None:
+        self.program = program
+        self.in_cycles = program.profile.unit in CYCLE_UNITS
+        self.unit = program.profile.unit.replace("_", " ")
+
+    def loops(self, layer: Entry) -> list[Entry]:
+        """Return the layer's tile loops, outermost first."""
+        return self.program.parts(layer, Kind.TILE)
+
+    def around(self, loop: Entry) -> Entry:
+        """Return the layer, or the outer tile's compute, that runs the loop."""
+        return self.program.entry(int(self.program.tree.parent[loop.nodes[0]]))
+
+    def tiles_per_round(self, loop: Entry) -> float | None:
+        """Return how many tiles the loop has each time that it runs."""
+        return ratio(loop.figures.calls, self.around(loop).figures.calls)
+
+    def time_of(self, entry: Entry, kind: Kind) -> int | None:
+        """Return the duration of the outermost part of this kind."""
+        return next((part.figures.duration for part in self.program.parts(entry, kind)), None)
+
+    def tiles(self, loop: Entry) -> list[Tile]:
+        """Return the loop's single tiles, in order."""
+        return self._tiles.get(loop.scope.id, [])
+
+    def similar_rates(self, layer: Entry) -> Floats:
+        """Return the `kernel_rate` of each other layer that is like this one."""
+        if not kernel_rate(layer) or (family := self._families.get(_family(layer))) is None:
+            return np.empty(0)
+        ids, rates, sizes = family[:, 0], family[:, 1], family[:, 2:]
+        own = np.array(_size(layer))
+        near = (np.maximum(sizes, own) <= SIMILAR_FACTOR * np.minimum(sizes, own)).all(1)
+        found: Floats = rates[near & (ids != layer.scope.id)]
+        return found
+
+    @cached_property
+    def _tiles(self) -> dict[int, list[Tile]]:
+        by_scope: dict[int, list[Tile]] = {}
+        for tile in tiles_of(self.program, self.program.layers):
+            by_scope.setdefault(tile.scope.id, []).append(tile)
+        return by_scope
+
+    @cached_property
+    def _families(self) -> dict[object, Floats]:
+        rows: dict[object, list[tuple[float, ...]]] = {}
+        for layer in self.program.layers:
+            if layer.scope.op and (rate := kernel_rate(layer)):
+                rows.setdefault(_family(layer), []).append((layer.scope.id, rate, *_size(layer)))
+        return {family: np.array(members, np.float64) for family, members in rows.items()}
+
+
+def _family(layer: Entry) -> object:
+    """Layers compare only if they ran on the same engine, and the same is known of them."""
+    engine = str(layer.scope.details.get("engine"))
+    return layer.scope.op, engine, layer.figures.kernel is None, not layer.scope.size_bytes
+
+
+def _size(layer: Entry) -> tuple[float, float]:
+    return layer.scope.operations or 1, ratio(layer.scope.operations, layer.scope.size_bytes) or 1

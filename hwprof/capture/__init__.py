@@ -1,1 +1,0 @@
-"""Running a command, and reading the log or profile that it leaves."""

@@ -1,1 +1,0 @@
-"""Building a generated model and running it on this machine."""

@@ -1,1 +1,0 @@
-"""Placing probes in the output of a code generator."""

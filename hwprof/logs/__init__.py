@@ -1,0 +1,1 @@
+"""Reading a file or a stream, and choosing its reader."""

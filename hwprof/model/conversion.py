@@ -1,0 +1,69 @@
+"""Between records and JSON values."""
+
+from typing import Any, TypeVar
+
+import cattrs
+import numpy as np
+from cattrs.gen import make_dict_unstructure_fn, override
+
+from hwprof.model.errors import LogError
+from hwprof.model.note import Outcome
+from hwprof.model.provenance import Provenance
+from hwprof.model.scope import Kind
+from hwprof.model.spans import ABSENT, STRUCTURE, VALUE_LIMIT, Column, Spans
+
+Record = TypeVar("Record")
+
+
+def _exactly(value: object, wanted: type) -> object:
+    """Refuse what cattrs would coerce: 1.5 is no count, and null is no name."""
+    if type(value) is not wanted or (type(value) is int and not 0 <= value < VALUE_LIMIT):
+        raise ValueError(f"expected {wanted.__name__}")
+    return value
+
+
+def _column_to_json(column: Column) -> list[int | None]:
+    return [None if cell < 0 else cell for cell in column.tolist()]
+
+
+def _column_from_json(cells: list[int | None]) -> Column:
+    column = np.array([ABSENT if cell is None else cell for cell in cells] or np.zeros(0, np.int64))
+    if column.dtype.kind != "i" or column.ndim != 1 or ((column < ABSENT) | (column >= VALUE_LIMIT)).any():
+        raise ValueError("expected whole numbers")
+    return column.astype(np.int64)
+
+
+def _spans_to_json(spans: Spans) -> dict[str, Any]:
+    values = {name: _column_to_json(column) for name, column in spans.values.items()}
+    return {**{name: _column_to_json(spans.column(name)) for name in STRUCTURE}, "values": values}
+
+
+def _spans_from_json(data: dict[str, Any], _type: object) -> Spans:
+    values = {name: _column_from_json(cells) for name, cells in data["values"].items()}
+    return Spans(**{name: _column_from_json(data[name]) for name in STRUCTURE}, values=values)
+
+
+_converter = cattrs.Converter(omit_if_default=True)
+for _kind in (int, str, bool):  # by class, since cattrs's own hooks outrank any predicate
+    _converter.register_structure_hook(_kind, _exactly)
+for _choice in (Kind, Outcome):  # each is a str too
+    _converter.register_structure_hook(_choice, lambda value, choice: choice(value))
+_converter.register_unstructure_hook(
+    Provenance,
+    make_dict_unstructure_fn(Provenance, _converter, _cattrs_omit_if_default=True, files=override(omit=True)),
+)
+_converter.register_unstructure_hook(Spans, _spans_to_json)
+_converter.register_structure_hook(Spans, _spans_from_json)
+
+
+def to_json(record: object) -> Any:
+    """Return a record as JSON values, without the fields that hold their defaults."""
+    return _converter.unstructure(record)
+
+
+def from_json(data: Any, kind: type[Record], name: str) -> Record:
+    """Rebuild a record, or raise a LogError that names the file and the first bad field."""
+    try:
+        return _converter.structure(data, kind)
+    except (cattrs.BaseValidationError, TypeError, ValueError) as error:
+        raise LogError(f"{name}: damaged file: {cattrs.transform_error(error)[0]}") from error

@@ -1,0 +1,21 @@
+"""What a plugin reports when it sees something to fix."""
+
+import attrs
+
+
+@attrs.frozen
+class Problem:
+    """A kind of finding, and what to try next. The advice can differ from layer to layer."""
+
+    rule: str
+    title: str
+    advice: str = attrs.field(eq=False)
+
+
+@attrs.frozen
+class Symptom:
+    """A problem in one layer. `stake` is the most time that solving it could save."""
+
+    problem: Problem
+    stake: int
+    evidence: str

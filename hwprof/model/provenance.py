@@ -1,0 +1,21 @@
+"""Where a profile came from."""
+
+from collections.abc import Mapping
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Provenance:
+    """What is known of how the figures were made. The rest is None or empty."""
+
+    command: tuple[str, ...] = ()
+    toolchain: str | None = None
+    #: The model's file or name.
+    model: str | None = None
+    #: When it was measured, in ISO 8601 with an offset.
+    time: str | None = None
+    #: The files that it was just read from. They are not stored with it.
+    files: tuple[str, ...] = attrs.field(default=(), eq=False)
+    #: Further choices that made this build, by name.
+    settings: Mapping[str, str] = attrs.field(factory=dict, hash=False)

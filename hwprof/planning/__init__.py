@@ -1,0 +1,1 @@
+"""Options, and the planner that a compiler's adapter fills."""

@@ -1,0 +1,1 @@
+"""Every hook, and the registry of the plugins that implement them."""

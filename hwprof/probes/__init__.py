@@ -1,1 +1,0 @@
-"""The portable C recorder, and its assembly from the fragments of a plugin."""

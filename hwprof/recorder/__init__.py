@@ -1,0 +1,1 @@
+"""The portable C recorder, its assembly, and the decoder of its log."""

@@ -1,0 +1,90 @@
+"""Comparing the executions in a log with the numbers that the plan expects."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from hwprof.model import ABSENT, Kind, Note, Scope, Spans
+from hwprof.model.spans import BYTES_IN, BYTES_OUT, STRUCTURE
+from hwprof.recorder.decoding.events import Flags
+from hwprof.recorder.decoding.runs import RawRun
+from hwprof.recorder.layout import executions
+
+
+def number_tiles(
+    spans: Spans, scopes: Sequence[Scope], early: Flags, whole: Flags
+) -> tuple[Spans, list[Note]]:
+    """Give tiles their numbers and the bytes that the plan says they move.
+
+    `early` marks the rows before any gap, and `whole` the runs with none. After a gap, numbers are
+    known only if no tile is missing.
+    """
+    rows = np.flatnonzero(np.array([scope.kind is Kind.TILE for scope in scopes])[spans.scope])
+    if not len(rows):
+        return spans, []
+    key = spans.run[rows] * len(scopes) + spans.scope[rows]
+    order = np.argsort(key, kind="stable")
+    rows = rows[order]
+    _, firsts, sizes = np.unique(key[order], return_index=True, return_counts=True)
+    scope, seen = spans.scope[rows], np.repeat(sizes, sizes)
+    index = np.arange(len(rows)) - np.repeat(firsts, sizes)
+    planned = np.array([sum(run[0] for run in s.transfers) for s in scopes], np.int64)
+    all_timed = np.repeat(np.minimum.reduceat(spans.duration[rows], firsts) >= 0, sizes)
+    numbered = early[rows] | ((seen == planned[scope]) & all_timed)
+    spans.index[rows[numbered]] = index[numbered]
+
+    surprising = (seen != planned[scope]) & whole[spans.run[rows]]
+    notes = [
+        Note(
+            f"{_layer(scopes, scope[at]).name!r} ran {seen[at]:,} tiles at {scopes[scope[at]].level} in run "
+            f"{spans.run[rows[at]]}, where {planned[scope[at]]:,} were generated; its outputs may be wrong"
+        )
+        for at in firsts[surprising[firsts]][:5]
+    ]
+    sized = numbered & ~surprising & (index < planned[scope])
+    transfers = np.array([run for s in scopes for run in s.transfers], np.int64).reshape(-1, 3)
+    place = np.searchsorted(
+        np.cumsum(transfers[:, 0]), ((np.cumsum(planned) - planned)[scope] + index)[sized], "right"
+    )
+    values = dict(spans.values)
+    for column, name in enumerate((BYTES_IN, BYTES_OUT), 1):
+        values[name] = np.full(len(spans), ABSENT, np.int64)
+        values[name][rows[sized]] = transfers[place, column]
+    return attrs.evolve(spans, values=values), notes
+
+
+def hold_lost_places(spans: Spans, scopes: Sequence[Scope], runs: Sequence[RawRun], whole: Flags) -> Spans:
+    """Add a row with no duration to each scope that lost executions, so that its sum is absent, not low."""
+    rows = np.flatnonzero(~whole[spans.run])
+    if not len(rows):
+        return spans
+    keys, firsts, inverse = np.unique(
+        spans.run[rows] * len(scopes) + spans.scope[rows], return_index=True, return_inverse=True
+    )
+    seen = np.bincount(inverse, spans.count[rows])
+    timed = np.bincount(inverse, spans.duration[rows] < 0) == 0
+    expected = executions(scopes)
+    short = []
+    for key, first, count in zip(
+        keys[timed].tolist(), rows[firsts[timed]].tolist(), seen[timed].tolist(), strict=True
+    ):
+        run, scope = runs[key // len(scopes)], scopes[key % len(scopes)]
+        cores = run.cores if scope.kind is Kind.KERNEL else 1
+        if scope.manual:  # no number is expected, but a core's sum is only of use beside the other cores'
+            lost = scope.kind is Kind.KERNEL
+        else:
+            lost = cores is None or count < expected[scope.id] * cores * run.facts.inferences
+        if lost:
+            short.append(first)
+    blank = np.full(len(short), ABSENT, np.int64)
+    cells = {name: spans.column(name)[short] for name in ("scope", "parent", "run")} | {"count": blank * 0}
+    return Spans(
+        **{name: np.concatenate([spans.column(name), cells.get(name, blank)]) for name in STRUCTURE},
+        values={name: np.concatenate([column, blank]) for name, column in spans.values.items()},
+    )
+
+
+def _layer(scopes: Sequence[Scope], position: int) -> Scope:
+    scope = scopes[position]
+    return scope if scope.kind is Kind.LAYER or scope.parent is None else _layer(scopes, scope.parent)

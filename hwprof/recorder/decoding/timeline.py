@@ -1,0 +1,83 @@
+"""Running totals over the stamps, so that any span's value is the difference of two of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hwprof.model import Column, Plan, Run
+from hwprof.planning.marks import COPIED, PRINTED, idle_mark, mark
+from hwprof.recorder.decoding.events import Events, Flags
+from hwprof.recorder.decoding.lines import Words
+
+#: A 64-bit reading that seems to advance this much has gone backwards.
+_BACKWARDS = 1 << 48
+
+
+class Timeline:
+    """The stamps of all runs on one axis that never wraps. The master's come first, in order."""
+
+    def __init__(self, events: Events, plan: Plan, runs: int) -> None:
+        self._events, self._plan = events, plan
+        self.master = int(np.searchsorted(events.lane, 1))
+        self.printed = events.mark == PRINTED
+        mask = (1 << plan.platform.clock_bits) - 1
+        self.steps, backwards = self._steps(events.readings[0], mask)
+        #: Two stamps with different counts here have an unknown time between them.
+        self.breaks = np.cumsum(events.broken | backwards, dtype=np.int32)
+
+        #: With the pauses in it. One tick parts the runs.
+        self.raw: Column = np.cumsum(self.steps + events.opens)
+        #: For each run, the master's first stamp.
+        self.origin = np.full(runs, -1)
+        firsts = np.flatnonzero(events.opens)
+        leading, following = firsts[firsts < self.master], firsts[firsts >= self.master]
+        self.origin[events.run[leading]] = leading
+        origin = self.origin[events.run[following]]
+        lead = (events.readings[0][following] - events.readings[0][origin]) & np.uint64(mask)
+        shift = self.raw[origin] + lead.clip(max=_BACKWARDS).astype(np.int64) - self.raw[following]
+        self.raw[self.master :] += np.repeat(shift, np.diff(following, append=len(self.raw)))
+
+        #: For each stamp of a core, the master's stamp before it.
+        self.beside = np.searchsorted(self.raw[: self.master], self.raw[self.master :], "right") - 1
+        paused = np.cumsum(self.steps * self.printed)
+        paused[self.master :] = paused[self.beside]
+        #: Without the pauses.
+        self.time: Column = self.raw - paused
+
+    def counter(self, index: int) -> tuple[Column, Column]:
+        """Return a counter's running total without the pauses, and a count of the steps that are unknown."""
+        counter, readings = self._plan.counters[index], self._events.readings[1 + index]
+        steps, unknown = self._steps(readings, counter.top)
+        unknown |= self._events.after_gap
+        if counter.may_stick:
+            stuck = readings == np.uint64(counter.top)
+            unknown |= stuck | np.roll(stuck, 1)
+        return np.cumsum(steps * ~self.printed), np.cumsum(unknown)
+
+    def probe_cost(self, runs: Sequence[Run]) -> Column:
+        """Return the running total of the time that went to probes and to copying their records."""
+        events = self._events
+        part = np.zeros(idle_mark(self._plan.scopes) + 1, np.int8)
+        for tile in (scope for scope in self._plan.scopes if scope.inline):
+            part[mark(tile, end=True) + 2 : mark(tile, end=True) + 8 : 2] = (1, 2, 3)
+        probe, record = (
+            np.array([run.probe_costs.get(name, 0) for run in runs]) for name in ("probe", "tile")
+        )
+        # A tile record is stored after its last stamp, so the odd cycles fall to the next tile's first part.
+        prices = np.stack([probe, record - 2 * (record // 3), record // 3, record // 3], axis=1).astype(
+            np.int64
+        )
+        cost = prices[events.run, part[events.mark]]
+        # The cores run their probes side by side, so the master waits for one pair in each fork.
+        waiting = np.unique(self.beside + 1)
+        waiting = waiting[waiting < self.master]
+        cost[waiting] += 2 * prices[events.run[waiting], 0]
+        cost = np.where(events.mark == COPIED, self.steps, np.minimum(cost, self.steps))
+        return np.cumsum(cost * ~self.printed)
+
+    def _steps(self, readings: Words, mask: int) -> tuple[Column, Flags]:
+        steps = (readings - np.roll(readings, 1)) & np.uint64(mask)
+        steps[self._events.opens] = 0
+        backwards = steps >= _BACKWARDS
+        steps[backwards] = 0
+        return steps.view(np.int64), backwards

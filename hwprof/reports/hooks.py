@@ -1,0 +1,38 @@
+"""The built-in formats and groupings."""
+
+import functools
+import importlib
+from collections.abc import Callable
+
+from hwprof.plugin.hookspecs import hookimpl
+from hwprof.reports.formats import Grouping, ReportFormat
+from hwprof.reports.groupings import TABLES
+from hwprof.reports.records import records
+from hwprof.reports.report import Report
+
+
+def _renderer(module: str) -> Callable[[Report], str | bytes]:
+    """Import a format's module, and what that needs, only when it is used."""
+
+    def render(report: Report) -> str | bytes:
+        content: str | bytes = importlib.import_module(f"hwprof.reports.{module}").render(report)
+        return content
+
+    return render
+
+
+@hookimpl
+def hwprof_report_formats() -> list[ReportFormat]:
+    return [
+        ReportFormat("tree", (), _renderer("terminal"), shows_notes=True),
+        ReportFormat("csv", ".csv", _renderer("csv")),
+        ReportFormat("json", ".json", _renderer("json"), shows_notes=True),
+        ReportFormat("markdown", ".md", _renderer("markdown"), shows_notes=True),
+        ReportFormat("html", ".html", _renderer("html"), shows_notes=True),
+        ReportFormat("perfetto", (), _renderer("perfetto")),
+    ]
+
+
+@hookimpl
+def hwprof_groupings() -> list[Grouping]:
+    return [Grouping(by, tables, functools.partial(records, by=by)) for by, tables in TABLES.items()]

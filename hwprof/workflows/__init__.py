@@ -1,0 +1,1 @@
+"""What runs programs, and turns what they print into profiles."""

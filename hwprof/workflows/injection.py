@@ -1,0 +1,61 @@
+"""Asking every compiler for probes during one run of a command."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+
+import attrs
+
+from hwprof.model import Options
+from hwprof.planning.compiler import Injection, compilers
+from hwprof.plugin.registry import Crash, Registry, blame
+
+
+@attrs.frozen
+class Injections(Injection):
+    """The requests to all compilers, as one: the command may use any."""
+
+    each: Sequence[Injection]
+    options: Options
+
+    def environment(self, base: Mapping[str, str]) -> Mapping[str, str]:
+        for injection in self.each:
+            base = injection.environment(base)
+        return base
+
+    @property
+    def generated(self) -> int:
+        return sum(injection.generated for injection in self.each)
+
+    def check(self) -> None:
+        for injection in self.each:
+            injection.check()
+
+    def why_none(self) -> str:
+        """Say why the command printed no log of the probes."""
+        if self.generated and self.options.summary not in (None, 1):
+            return (
+                f"--summary {self.options.summary} prints only after that many inferences, or when the "
+                "program calls hwprof_flush(); a test harness often runs one"
+            )
+        if self.generated:
+            return (
+                "probes were generated, but the command did not run that code or did not print the target's "
+                "output; pass --generate-only if it is not meant to"
+            )
+        reasons = filter(None, (injection.why_none() for injection in self.each))
+        return ", and ".join([*reasons, "other firmware needs the probes of `hwprof instrument`"])
+
+
+@contextlib.contextmanager
+def inject(registry: Registry, command: Sequence[str], target: str, options: Options) -> Iterator[Injections]:
+    """Prepare the requests, and clear them away afterwards. A compiler that crashes is named and left out."""
+    with contextlib.ExitStack() as stack:
+        each = []
+        for compiler in compilers(registry):
+            try:
+                with blame(repr(compiler.name), "inject"):
+                    if request := compiler.inject(command, target, options):
+                        each.append(stack.enter_context(request))
+            except Crash as error:
+                registry.complain(str(error))
+        yield Injections(each, options)

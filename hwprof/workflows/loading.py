@@ -1,0 +1,82 @@
+"""From files to a profile that every plugin has seen, and that is checked."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from hwprof.analysis.aggregate.merging import combine
+from hwprof.analysis.checks.consistency import check
+from hwprof.logs import parsing
+from hwprof.logs.reading import read_log
+from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile
+from hwprof.model.errors import LogError, unknown
+from hwprof.model.files import StrPath
+from hwprof.plugin.builtins import installed
+from hwprof.plugin.registry import Crash, Registry, blame
+
+
+def load(
+    source: StrPath,
+    *more: StrPath,
+    plan: Plan | StrPath | None = None,
+    target: str | None = None,
+    strict: bool = False,
+    registry: Registry | None = None,
+    reader: str | None = None,
+    **inputs: Any,
+) -> Profile:
+    """Read any known log or a saved profile; `-` is standard input.
+
+    Several sources that measured different things in one program are merged, and others become separate
+    runs. `plan` supplies names that a log lacks. `target` settles what a vendor's log leaves open,
+    and `reader` names the format if two could own it.
+    With `strict`, an incomplete profile is a LogError. `inputs` are what plugins can add to a profile,
+    named as the flags of `hwprof report` are.
+    """
+    registry = registry or installed()
+    target = registry.target(target).platform.name if target else None
+    if plan is not None and not isinstance(plan, Plan):
+        plan = parsing.load_plan(plan)
+    logs = (attrs.evolve(read_log(path, target=target), reader=reader) for path in (source, *more))
+    profiles = [parsing.parse(registry, log, plan) for log in logs]
+    profile = finish(combine(profiles), registry, inputs)
+    if strict and not profile.complete:
+        losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
+        raise LogError(f"the profile is incomplete: {losses}")
+    return profile
+
+
+def finish(profile: Profile, registry: Registry, inputs: Mapping[str, Any] | None = None) -> Profile:
+    """Add what the target and the plugins know, then look for contradictions."""
+    inputs = {name: value for name, value in (inputs or {}).items() if value is not None}
+    for name in sorted(inputs.keys() - (declared := registry.named("hwprof_inputs", Option).keys())):
+        raise unknown("input", name, declared)
+    profile = _with_metrics(_with_platform(profile, registry), registry)
+    for plugin, enrich in registry.each("hwprof_enrich_profile").items():
+        try:
+            with blame(repr(plugin), "hwprof_enrich_profile"):
+                for answer in enrich(profile=profile, inputs=inputs):
+                    if not isinstance(answer, Profile):
+                        raise TypeError(f"it returned {type(answer).__name__}, not Profile")
+                    profile = answer
+        except Crash as error:
+            failure = Note(str(error), kind=Outcome.PLUGIN_FAILED)
+            profile = attrs.evolve(profile, notes=tuple(dict.fromkeys((*profile.notes, failure))))
+    return check(_with_metrics(profile, registry))
+
+
+def _with_platform(profile: Profile, registry: Registry) -> Profile:
+    """A profile's own figures, which its compiler or its user stated, come before the platform's."""
+    for platform in registry.platforms:
+        if platform.name == profile.target:
+            memory, peaks = profile.memory or platform.memory, profile.peaks or platform.peaks
+            return attrs.evolve(profile, memory=memory, peaks=peaks)
+    return profile
+
+
+def _with_metrics(profile: Profile, registry: Registry) -> Profile:
+    """The profile keeps their definitions, so that it reads the same without the plugin."""
+    known, defined = registry.named("hwprof_metrics", Metric), {metric.name for metric in profile.metrics}
+    new = [known[name] for name in profile.spans.values if name in known and name not in defined]
+    return attrs.evolve(profile, metrics=(*profile.metrics, *new)) if new else profile

@@ -1,0 +1,100 @@
+"""A ranking as files in the sweep's folder: three CSV tables and a page."""
+
+import csv
+import io
+import shlex
+from collections.abc import Iterator
+from importlib.resources import files
+
+import jinja2
+
+from hwprof.model.diagnostics import printable
+from hwprof.model.files import write_atomically
+from hwprof.model.version import __version__
+from hwprof.reports.csv import _cell
+from hwprof.reports.report import View
+from hwprof.reports.wording import note_text
+from hwprof.workflows.sweep.folder import Folder
+from hwprof.workflows.sweep.ranking import Ranking
+from hwprof.workflows.sweep.tables import columns, headline, problems, tables
+from hwprof.workflows.sweep.task import LOG, Sweep
+
+PAGE, RANKING = "sweep.html", "sweep.csv"
+
+Record = dict[str, object]
+
+
+def export(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> None:
+    """Write the files. A table with no rows has none."""
+    for name, records in ((RANKING, _points), ("layers.csv", _layers), ("scaling.csv", _scaling)):
+        if rows := list(records(ranking)):
+            write_atomically(folder.path / name, _csv(rows))
+        else:
+            (folder.path / name).unlink(missing_ok=True)
+    write_atomically(folder.path / PAGE, _page(folder, sweep, ranking, view))
+
+
+def _csv(rows: list[Record]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (rows[0], *(row.values() for row in rows)))
+    return text.getvalue()
+
+
+def _points(ranking: Ranking) -> Iterator[Record]:
+    for rank, each in (*enumerate(ranking.ranked, 1), *((None, each) for each in ranking.others)):
+        yield {
+            "rank": rank,
+            "point": each.point.number,
+            **columns(each.point.setting),
+            "status": each.status,
+            "duration": each.duration,
+            "unit": each.unit,
+            "kernel": each.kernel,
+            "waiting": each.waiting,
+            "errors": each.errors,
+            "reason": each.reason,
+        }
+
+
+def _layers(ranking: Ranking) -> Iterator[Record]:
+    for choice in ranking.layers:
+        yield {
+            "name": choice.scope.name,
+            "duration": choice.duration,
+            "unit": choice.best.unit,
+            "point": choice.best.point.number,
+            **columns(choice.best.point.setting),
+            "duration_at_winner": choice.at_winner,
+            "speedup": choice.speedup,
+        }
+
+
+def _scaling(ranking: Ranking) -> Iterator[Record]:
+    for series in ranking.scaling:
+        for step in series:
+            yield {
+                "point": step.measurement.point.number,
+                **columns(step.measurement.point.setting),
+                "duration": step.measurement.duration,
+                "unit": step.measurement.unit,
+                "base_cores": step.base_cores,
+                "speedup": step.speedup,
+                "efficiency": step.efficiency,
+            }
+
+
+def _page(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> str:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.from_string(files("hwprof.sweep").joinpath("page.html").read_text("utf-8")).render(
+        headline=headline(ranking, view),
+        command=printable(shlex.join(sweep.command)),
+        target=sweep.target,
+        tables=tables(ranking, top=0),
+        problems=[
+            (each.point.number, text, folder.file(each.point, LOG).relative_to(folder.path))
+            for each, text in problems(ranking)
+        ],
+        notes=[(note.level, note_text(note)) for note in ranking.notes],
+        style=files("hwprof.reports").joinpath("html").joinpath("page.css").read_text("utf-8"),
+        version=__version__,
+    )

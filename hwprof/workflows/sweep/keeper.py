@@ -1,0 +1,85 @@
+"""The process that records one point.
+
+It outlives a killed sweep or Dask worker just long enough to stop the command and remove its files.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import psutil
+
+from hwprof.model import conversion
+from hwprof.model.errors import HwprofError
+from hwprof.model.files import write_atomically
+from hwprof.planning import compiler
+from hwprof.plugin.builtins import installed
+from hwprof.workflows.recording import Job, record
+from hwprof.workflows.sweep.supervisor import REFUSAL, TASK
+from hwprof.workflows.sweep.task import LOG, OUTCOME, PROFILE, Outcome, Task
+from hwprof.workflows.sweep.workspace import Workspace
+
+_PR_SET_CHILD_SUBREAPER = 36  # linux/prctl.h
+
+
+def main(folder: str) -> None:
+    """Run the task in `folder`, and leave the outcome, log and profile there."""
+    scratch, unwanted = Path(folder), threading.Event()
+    os.chdir(scratch)
+    if sys.platform == "linux":  # a daemon that the command starts becomes our child, not init's
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    try:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        threading.Thread(target=_watch_input, args=(unwanted,), daemon=True).start()
+        try:
+            outcome = _record(conversion.from_json(json.loads(Path(TASK).read_bytes()), Task, TASK), scratch)
+            write_atomically(OUTCOME, json.dumps(conversion.to_json(outcome)))
+        except (HwprofError, OSError) as error:
+            write_atomically(REFUSAL, str(error))
+    except KeyboardInterrupt:
+        sys.exit("(interrupted)")
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        _kill_descendants()
+        if unwanted.is_set():
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _watch_input(unwanted: threading.Event) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    unwanted.set()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _kill_descendants() -> None:
+    spared: set[psutil.Process] = set()
+    while left := set(psutil.Process().children(recursive=True)) - spared:
+        for process in left:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        spared.update(psutil.wait_procs(list(left), timeout=2)[1])
+
+
+def _record(task: Task, scratch: Path) -> Outcome:
+    cwd, command = Workspace(task.sweep.cwd, task.point.command, task.shared).create(scratch / "root")
+    (scratch / "tmp").mkdir()
+    env = {**os.environ, "PWD": str(cwd), "TMPDIR": str(scratch / "tmp")}
+    job = Job(command=command, log=Path(LOG), env=env, cwd=cwd, timeout_s=task.timeout_s, quiet=True)
+    try:
+        recording = record(job, task.sweep.target, task.sweep.options)
+    except HwprofError as error:
+        return Outcome(status="failed", reason=str(error))
+    if task.concurrent and (reason := compiler.ask(installed(), "strayed", Path(LOG), scratch)):
+        return Outcome(status="failed", reason=reason)
+    if recording.profile:
+        recording.profile.save(PROFILE)
+    if not recording.failure:
+        return Outcome(status="ok")
+    reason = recording.failure.removesuffix(f"; its output is in {LOG}")
+    return Outcome(status="timeout" if recording.timed_out else "failed", reason=reason)

@@ -1,0 +1,35 @@
+"""Deeploy: probes in the code that it generates, and the logs of its own profilers and test harness.
+
+This loads at every start of hwprof. Deeploy itself is imported only once a deployer runs.
+"""
+
+import attrs
+
+from hwprof import Compiler, Harness, MemoryLevel, Profile, hookimpl
+from hwprof_deeploy.compiler import Deeploy
+from hwprof_deeploy.harness import harness_losses, harness_results
+from hwprof_deeploy.logs import hwprof_log_formats, hwprof_parse_log
+from hwprof_deeploy.probe import Probe
+
+__all__ = ["Probe", "harness_results", "hwprof_log_formats", "hwprof_parse_log"]
+
+_LEVELS = ("L1", "L2", "L3")
+
+
+@hookimpl
+def hwprof_compilers() -> list[Compiler]:
+    return [Deeploy()]
+
+
+@hookimpl
+def hwprof_harnesses() -> list[Harness]:
+    return [Harness(harness_results, harness_losses)]
+
+
+@hookimpl
+def hwprof_enrich_profile(profile: Profile) -> Profile | None:
+    """Give the order of Deeploy's memories to a profile that names them but whose target does not."""
+    named = {scope.level for scope in profile.scopes if scope.level}
+    if profile.memory or not named or not named.issubset(_LEVELS):
+        return None
+    return attrs.evolve(profile, memory=tuple(map(MemoryLevel, _LEVELS)))

@@ -1,0 +1,178 @@
+"""From the runs of a Deeploy log to profiles of the same shape as hwprof's own."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from hwprof import HarnessResult, Kind, Log, Note, Outcome, Profile, ProfileBuilder, Run, Scope
+from hwprof_deeploy.logs.loops import Loops, nest
+from hwprof_deeploy.logs.microbenchmark import unreal
+from hwprof_deeploy.logs.records import Loss, Node, Tile
+from hwprof_deeploy.logs.runs import Inference
+
+#: Whether a block's `Cycles` is active time. It is the timer's on GAP9, and the block does not say.
+_ACTIVE = {"pulpopen": True, "siracusa": True, "gap9": False}
+_LISTED_LOSSES = 10
+
+
+class _Builder(ProfileBuilder):
+    """Gives all executions of one place the same scope."""
+
+    def __init__(self, scopes: Sequence[Scope]) -> None:
+        super().__init__(scopes)
+        self._known = {(scope.kind, scope.name, scope.parent, scope.level): scope for scope in scopes}
+
+    def scope(self, kind: Kind, name: str, parent: Scope | None = None, **facts: Any) -> Scope:
+        key = (kind, name, parent.id if parent else None, facts.get("level"))
+        if key not in self._known:
+            self._known[key] = super().scope(kind, name, parent, **facts)
+        return self._known[key]
+
+
+def to_profiles(runs: Sequence[Inference], log: Log) -> list[Profile]:
+    """Return a profile for each run. A damaged run shares the scopes of a whole one that it fits."""
+    runs = [
+        run for run in runs if run.nodes or (run.result and run.result.runtime is not None) or len(runs) > 1
+    ]
+    profiles = [_profile(run, log) for run in runs]
+    fullest = max(profiles, key=lambda profile: (profile.complete, len(profile.scopes)), default=None)
+    for position, profile in enumerate(profiles):
+        if fullest and not profile.complete and profile.scopes != fullest.scopes:
+            fitted = _profile(runs[position], log, fullest.scopes)
+            if fitted.scopes == fullest.scopes and (fitted.unit == fullest.unit):
+                profiles[position] = fitted
+    return profiles
+
+
+def _profile(run: Inference, log: Log, scopes: Sequence[Scope] = ()) -> Profile:
+    nodes = list(run.nodes.values())
+    loops = {node.name: nest(node) for node in nodes if node.tiles}
+    blocks = [node.block for node in nodes if node.block]
+    untiled = any(node.took for node in nodes)
+    active = _ACTIVE.get(log.target or "", True)
+    absent = unreal(blocks)
+
+    def duration(node: Node) -> int | None:
+        if node.tiles:
+            return loops[node.name].duration
+        if node.block and not (loops and active):  # among tiles, active time would be the wrong unit
+            return node.block.values.get("cycles")
+        return node.took.cycles if node.took else None
+
+    durations = [duration(node) for node in nodes]
+    losses = [*run.losses, *(loss for loop in loops.values() for loss in loop.losses)]
+    if blocks:
+        lacking = (tiles[0] for node in nodes if not node.block for tiles in list(node.tiles.values())[:1])
+        losses += [Loss(tile.line, f"the block of counters of {tile.name!r} is missing") for tile in lacking]
+
+    result = run.result or HarnessResult()
+    timer_intact = not (blocks or untiled or run.shares_harness)
+    whole = timer_intact and (result.runtime or 0) >= sum(filter(None, durations))
+    builder = _Builder(scopes)
+    network = builder.scope(Kind.NETWORK, "network")
+    root = builder.span(network, result.runtime if whole else None)
+    for node, time in zip(nodes, durations, strict=True):
+        tiles = (tile for level in node.tiles.values() for tile in level)
+        operations = next((tile.operations for tile in tiles if tile.operations), None)
+        layer = builder.scope(Kind.LAYER, node.name, network, operations=operations)
+        values = dict(node.block.values) if node.block else {}
+        if (cycles := values.pop("cycles", None)) is not None and active:
+            values = {"active_cycles": cycles, **values}
+        row = builder.span(layer, time, root, **{name: n for name, n in values.items() if name not in absent})
+        for tile, inner in loops[node.name].tiles if node.tiles else ():
+            compute = _add_tile(builder, tile, layer, row)
+            for part in inner:
+                _add_tile(builder, part, *compute)
+
+    formats = {"tiling": loops, "microbenchmark": blocks, "untiled": untiled}
+    notes = [
+        *_loss_notes(losses, log),
+        *_run_notes(run, log),
+        *_tiling_notes(list(loops.values())),
+        *(_block_notes(log, absent) if blocks else ()),
+    ]
+    if untiled and result.runtime is not None:
+        notes.append(
+            Note("`Runtime:` includes the printing of --profileUntiled, so it is not the network's time")
+        )
+    if blocks and active and not loops:
+        absent["cycles"] = "--profileMicrobenchmark counts only the cycles in which the master core is awake"
+    if loops:
+        absent |= dict.fromkeys(("bytes_in", "bytes_out"), "--profileTiling does not print it")
+    return builder.build(
+        Run(runtime=result.runtime, errors=result.errors, checked=result.checked, complete=not losses),
+        unit="active_cycles" if blocks and active and not loops else "cycles",
+        target=log.target,
+        source="+".join(f"deeploy-{name}" for name, used in formats.items() if used) or "deeploy-runtime",
+        absent=absent,
+        notes=tuple(notes),
+    )
+
+
+def _add_tile(builder: _Builder, tile: Tile, parent: Scope, row: int) -> tuple[Scope, int]:
+    """Add a tile and its three parts, and return the scope and row of its kernel."""
+    loop: dict[str, Any] = {"level": tile.level, "double_buffered": tile.double_buffered}
+    scope = builder.scope(Kind.TILE, "tile", parent, **loop)
+    row = builder.span(scope, tile.total, row, index=tile.index, count=tile.count)
+
+    def part(kind: Kind, name: str, duration: int | None) -> tuple[Scope, int]:
+        inside = builder.scope(kind, name, scope, **loop)
+        return inside, builder.span(inside, duration, row, index=tile.index, count=tile.count)
+
+    part(Kind.INPUT_WAIT, "input wait", tile.input_wait)
+    compute = part(Kind.COMPUTE, "kernel", tile.kernel)
+    part(Kind.OUTPUT_WAIT, "output wait", tile.output_wait)
+    return compute
+
+
+def _loss_notes(losses: Sequence[Loss], log: Log) -> Iterator[Note]:
+    losses = sorted(losses, key=lambda loss: loss.line)
+    for loss in losses[:_LISTED_LOSSES]:
+        yield Note(f"{log.name}:{loss.line}: {loss.text}", "loss")
+    if more := losses[_LISTED_LOSSES:]:
+        yield Note(
+            f"{log.name}:{more[0].line}: {len(more):,} more losses, up to line {more[-1].line}", "loss"
+        )
+
+
+def _run_notes(run: Inference, log: Log) -> Iterator[Note]:
+    if run.shares_harness:
+        if run.result and run.result.runtime is not None:
+            yield Note(
+                "several inferences come before one `Runtime:` line, so it is the time of none of them"
+            )
+    elif run.result is None and not run.losses:
+        yield Note("no `Runtime:` line follows: if the log was cut, later layers and tiles are missing")
+    if run.replayed:
+        yield Note("the blocks that the log repeats after `[perf] records=` are counted once", "info")
+    if run.ignored:
+        found = f"{len(run.ignored):,} line(s) of the form `NAME took N cycles`"
+        yield Note(f"{log.name}:{run.ignored[0]}: {found} are taken for other prints and left out", "info")
+
+
+def _tiling_notes(loops: Sequence[Loops]) -> Iterator[Note]:
+    tiles = [tile for loop in loops for tile, _ in loop.tiles]
+    if tiles:
+        missed = "set-up or first fetch" if any(tile.double_buffered for tile in tiles) else "set-up"
+        yield Note(
+            f"a layer's time is the sum of its tiles: --profileTiling does not time its {missed}", "info"
+        )
+    if any(tile.old and tile.level == "L3" for tile in tiles):
+        yield Note(
+            "Deeploy 0.2.0 does not time the kernel of an L3 tile, so a layer's L3 tiles are shown as one "
+            "total, whose kernel is the sum of the L2 tiles",
+            "info",
+        )
+
+
+def _block_notes(log: Log, unreal_counters: dict[str, str]) -> Iterator[Note]:
+    if log.target not in _ACTIVE:
+        yield Note(
+            "`Cycles` is assumed to be active cycles, as on PULPOpen and Siracusa; "
+            "on GAP9 it is elapsed cycles, so name the target with -t"
+        )
+    timer = "--profileMicrobenchmark resets the timer in each layer, so `Runtime:` is not the network's time"
+    yield Note(f"counters are the master core's alone; {timer}", "info")
+    for reason in dict.fromkeys(unreal_counters.values()):
+        names = tuple(name for name, why in unreal_counters.items() if why == reason)
+        text = f"left out as not measured: {', '.join(names)} ({reason})"
+        yield Note(text, kind=Outcome.NOT_MEASURED, subjects=names)

@@ -1,0 +1,96 @@
+"""The `sitecustomize` module of every interpreter under `hwprof record`, which copies it to a folder.
+
+It makes each Deeploy deployer attach probes as its front end starts. Until then it imports only the
+standard library, since most of these interpreters (CMake's helpers, simulators) have no hwprof. The request
+is read from that folder, and what happened is written there.
+"""
+
+import functools
+import importlib.machinery
+import importlib.util
+import json
+import sys
+import uuid
+from pathlib import Path
+from typing import Any, NoReturn
+
+REQUEST = "request.json"
+#: Suffixes of the files that say what happened.
+IMPORTED, GENERATED, FAILED = ".imported", ".generated", ".failed"
+
+_FOLDER = Path(__file__).parent
+
+
+def _tell(suffix: str, text: str = "") -> None:
+    (_FOLDER / (uuid.uuid4().hex + suffix)).write_bytes(text.encode("utf-8", "backslashreplace"))
+
+
+def _fail(message: str) -> NoReturn:
+    _tell(FAILED, message)
+    raise SystemExit(2)
+
+
+def _attach(deployer: Any) -> None:
+    from hwprof import Options, from_json, instrument
+    from hwprof_deeploy.attachment import attach
+
+    request = json.loads((_FOLDER / REQUEST).read_bytes())
+    probes = instrument(deployer.graph, request["target"])
+    probes.options = from_json(request["options"], Options, REQUEST)
+    attach(deployer, probes.planner(), on_build=lambda _: _tell(GENERATED))
+
+
+def _reporting(stage: Any, *, attaches: bool) -> Any:
+    """Wrap a stage of the deployer, so that hwprof's errors reach `record` and not a traceback."""
+
+    @functools.wraps(stage)
+    def run(deployer: Any, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            from hwprof import HwprofError
+        except ImportError as error:
+            _fail(f"Deeploy runs in {sys.executable}, which cannot import hwprof ({error}); install it there")
+        try:
+            if attaches:
+                _attach(deployer)
+            return stage(deployer, *arguments, **keywords)
+        except HwprofError as error:
+            _fail(str(error))
+
+    return run
+
+
+class _DeeployFinder:
+    """An import hook that wraps the stages of NetworkDeployer as soon as its module has run."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "Deeploy.DeeployTypes":
+            return None
+        sys.meta_path.remove(self)
+        spec: Any = importlib.util.find_spec(name)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_wrap(module: Any) -> None:
+            execute(module)
+            deployer = module.NetworkDeployer
+            deployer.frontEnd = _reporting(deployer.frontEnd, attaches=True)
+            deployer.backEnd = _reporting(deployer.backEnd, attaches=False)
+            _tell(IMPORTED)
+
+        spec.loader.exec_module = execute_and_wrap
+        return spec
+
+
+def _run_shadowed() -> None:
+    """Run the sitecustomize module that this one hides, if there is one."""
+    sys.path[:] = [entry for entry in sys.path if Path(entry) != _FOLDER]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
+    if spec is not None and spec.loader is not None:
+        sys.modules["sitecustomize"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["sitecustomize"])
+
+
+if __name__ == "sitecustomize":
+    sys.meta_path.insert(0, _DeeployFinder())
+    _run_shadowed()

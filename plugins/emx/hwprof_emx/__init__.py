@@ -1,0 +1,31 @@
+"""Instrumented C for a standard ONNX model, through emx-onnx-cgen, and running it on this machine.
+
+This loads at every start of hwprof, so each method imports what it needs.
+"""
+
+from collections.abc import Mapping
+
+from hwprof import Build, Compiler, Planner, Profile, Registry, Trial, hookimpl
+
+
+class Emx(Compiler):
+    """Generates plain C with one call for each node."""
+
+    name = "emx"
+    local_target = "host"
+
+    def generate(self, model: str, dimensions: Mapping[str, int], planner: Planner) -> Build:
+        from hwprof_emx.network import prepare
+        from hwprof_emx.source import generate
+
+        return generate(prepare(model, dimensions), planner)
+
+    def run(self, trial: Trial, planner: Planner, registry: Registry) -> Profile:
+        from hwprof_emx.measuring import run_trial
+
+        return run_trial(trial, planner, registry)
+
+
+@hookimpl
+def hwprof_compilers() -> list[Compiler]:
+    return [Emx()]

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from hwprof import OptionError, Options
+from hwprof_deeploy.injection import inject
+
+DEPLOYER = "class NetworkDeployer:\n    def frontEnd(self): pass\n    def backEnd(self): pass\n"
+
+
+def python(injection, folder, code, python=sys.executable):
+    env = injection.environment({**os.environ, "PYTHONPATH": str(folder)})
+    return subprocess.run([python, "-c", code], env=env, cwd=folder, capture_output=True, text=True)
+
+
+def test_other_interpreters_keep_their_own_sitecustomize_and_import_nothing(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("THEIRS = 7")
+    with inject(["make"], "host", Options()) as injection:
+        code = "import sys, sitecustomize; print(sitecustomize.THEIRS, 'hwprof' in sys.modules)"
+        result = python(injection, tmp_path, code)
+        assert (result.stdout, result.stderr, injection.imported) == ("7 False\n", "", False)
+
+
+def test_an_interpreter_without_hwprof_is_named(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    bare = str(tmp_path / "bare" / "bin" / "python")
+    (tmp_path / "Deeploy").mkdir()
+    (tmp_path / "Deeploy" / "DeeployTypes.py").write_text(DEPLOYER)
+    with inject(["make"], "host", Options()) as injection:
+        code = "from Deeploy.DeeployTypes import NetworkDeployer; NetworkDeployer().frontEnd()"
+        result = python(injection, tmp_path, code, bare)
+        assert (result.returncode, result.stderr, injection.imported) == (2, "", True)
+        with pytest.raises(OptionError, match="cannot import hwprof") as error:
+            injection.check()
+    assert bare in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "command", [["run", "--skipgen"], ["run", "--skipg"], ["sh", "-c", "run --skipgen; ls"]]
+)
+def test_skipgen_is_refused(command):
+    with pytest.raises(OptionError, match="--skipgen"), inject(command, "host", Options()):
+        pass

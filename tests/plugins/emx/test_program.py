@@ -1,0 +1,35 @@
+import pytest
+
+from hwprof import HwprofError
+from hwprof_emx.program import build_program
+from hwprof_emx.toolchain import find_toolchain
+from support.onnx_models import needs_cc
+
+pytestmark = needs_cc
+
+HEADER = """
+#include <signal.h>
+typedef struct { void *data; size_t size_bytes; } hwprof_model_buffer;
+static const hwprof_model_buffer hwprof_model_inputs[1], hwprof_model_outputs[1];
+enum { HWPROF_MODEL_INPUTS, HWPROF_MODEL_OUTPUTS = 0 };
+static void hwprof_model_run(void) { %s; }
+"""
+
+
+def program(statement, folder):
+    return build_program({"model.h": HEADER % statement}, find_toolchain(), folder)
+
+
+def test_each_inference_advances_the_progress(tmp_path):
+    steps = []
+    assert program('puts("line")', tmp_path).run([], 5, steps.append).text == "line\n" * 5
+    assert sum(steps) == 5
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [("raise(SIGTERM)", r"signal \(Terminated"), ('fputs("why\\nmore", stderr); exit(3)', "status 3: why$")],
+)
+def test_a_failure_is_explained(tmp_path, statement, message):
+    with pytest.raises(HwprofError, match=message):
+        program(statement, tmp_path).run([], 1, print)
