@@ -24,13 +24,16 @@ _LINE = re.compile(
 )
 _HEADER = re.compile(r"H (\d{1,10})", re.ASCII)
 _SCOPE = re.compile(r"S (\d{1,6}) (\d{1,6})/(\d{1,6}) (\S+)", re.ASCII)
+#: The body that says that no data past a throughput's byte limit was timed.
+_LIMIT_HOLDS = "L"
 _VALUE = re.compile(r"V (\d{1,6}) (\w+) (\d{1,10}) (ok|wrap|failed|running|negative)", re.ASCII)
 
 _NUMBERS, _TEXTS = ("operations", "size_bytes"), ("op",)
 _DETAIL_NUMBERS, _DETAIL_TEXTS = ("bytes_in", "bytes_out"), ("location", "measure", "typed")
 _LOSSES = {
     "failed": "the driver could not arm or read the counter",
-    "running": "the counter was still running, so a port had not seen all its data",
+    "running": "the counter was still running, so a port had not seen all its data, or had seen more than "
+    "its byte limit on an XRT that then counts on",
     "negative": "the second port saw data before the first, or a counter wrapped",
 }
 
@@ -145,7 +148,7 @@ def _scopes(bodies: list[str], log: Log) -> list[Scope]:
 
 
 def _readings(block: _Block, scopes: Sequence[Scope], log: Log) -> Readings:
-    readings = Readings()
+    readings = Readings(limit_holds=_LIMIT_HOLDS in block.bodies.values())
     number, _, count = block.run[1:].partition("/")
     title = f"run {number} of {count} for the {'functions' if block.run[0] == 'f' else 'ports'}"
     if missing := block.total - len(block.bodies):

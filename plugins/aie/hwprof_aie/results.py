@@ -21,6 +21,8 @@ class Readings:
 
     values: dict[int, dict[str, int | None]] = attrs.Factory(dict)
     notes: list[Note] = attrs.Factory(list)
+    #: Whether a throughput's counter is known to have stopped for good at its byte limit.
+    limit_holds: bool = False
 
 
 def own_plan(plan: Plan | None) -> Plan | None:
@@ -50,17 +52,20 @@ def to_profile(
 ) -> Profile:
     """Give each run one row for each scope that it measured: the total over all calls."""
     profiles = []
+    doubted: set[str] = set()
     for readings in runs:
         builder = ProfileBuilder(scopes)
         for number, values in sorted(readings.values.items()):
             scope = scopes[number]
             counters = {name: value for name, value in values.items() if name != CYCLES}
             builder.span(scope, values.get(CYCLES), **counters, **_moved(scope))
+            if _moved(scope) and values.get(CYCLES) and not readings.limit_holds:
+                doubted.add(scope.name)
         notes = (*readings.notes, *_caveats(scopes, readings.values))
         run = Run(complete=all(note.level != "loss" for note in notes))
         profiles.append(builder.build(run, target=TARGET, source=source, clock_hz=clock_hz, notes=notes))
     profile = concatenate(profiles)
-    return attrs.evolve(profile, notes=(*profile.notes, *_throughputs(profile)))
+    return attrs.evolve(profile, notes=(*profile.notes, *_throughputs(profile, doubted)))
 
 
 def _moved(scope: Scope) -> dict[str, int]:
@@ -83,9 +88,15 @@ def _caveats(scopes: Sequence[Scope], values: Mapping[int, Mapping[str, int | No
         yield Note("tile_ counters cover all that the core ran while armed, not only that function", "info")
 
 
-def _throughputs(profile: Profile) -> Iterable[Note]:
+def _throughputs(profile: Profile, doubted: set[str]) -> Iterable[Note]:
+    if doubted:
+        yield Note(
+            f"the time of {listed(sorted(doubted))} is too long if more than the stated bytes passed: XRT "
+            "before 2.21, or in emulation, may count on. If none did, define HWPROF_AIE_LIMIT_HOLDS as 1"
+        )
     for layer in profile.layers:
         if (size := sum(_moved(layer.scope).values())) and layer.duration:
             rate = size / layer.duration
             per_second = f", {rate * profile.clock_hz / 1e6:,.1f} MB/s" if profile.clock_hz else ""
-            yield Note(f"throughput of {layer.name}: {rate:.4g} bytes per cycle{per_second}", "info")
+            bound = "at least " if layer.name in doubted else ""
+            yield Note(f"throughput of {layer.name}: {bound}{rate:.4g} bytes per cycle{per_second}", "info")

@@ -125,23 +125,71 @@ def graph_folder(tmp_path_factory):
     return folder
 
 
+def simulated_host(folder, graph_folder, source, *flags):
+    paths = (f"-I{graph_folder}", f"-I{DATA}")
+    return compiled("c++", folder, "-std=c++14", *STRICT, *paths, *flags, DATA / source)
+
+
 @pytest.fixture(scope="module")
-def graph_host(graph_folder):
-    return compiled("c++", graph_folder, "-std=c++14", *STRICT, f"-I{DATA}", DATA / "simulated_xrt.cpp")
+def graph_host(tmp_path_factory, graph_folder):
+    """A device handle's host, on XRT 2.20."""
+    return simulated_host(tmp_path_factory.mktemp("device"), graph_folder, "simulated_xrt.cpp", "-DMINOR=20")
 
 
-def test_the_helper_arms_works_reports_and_releases(tmp_path, graph_host):
-    first, second = graph_host(1), graph_host(2)
+@pytest.fixture(scope="module")
+def context_host(tmp_path_factory, graph_folder):
+    """A hardware context's host, on XRT 2.21."""
+    folder = tmp_path_factory.mktemp("context")
+    return simulated_host(folder, graph_folder, "simulated_context.cpp", "-DMINOR=21")
+
+
+@pytest.mark.parametrize("host", ["graph_host", "context_host"])
+def test_the_helper_arms_works_reports_and_releases(tmp_path, request, host):
+    first, second = map(request.getfixturevalue(host), (1, 2))
     assert first.startswith('start 2 prod_in1 prod_out1 0\nstart 1 d"d\\r??/  8\nwork\n@aie1')
     assert first.endswith("stop 2\nstop 1\nwhole: 1\n")
     profile = load(tmp_path, first, second)
     assert durations(profile) == {"conv1": 5000, "prod_out1": 2048, 'd"d\\r??/': 2048}
-    assert "throughput of prod_out1: 2 bytes per cycle, 2,500.0 MB/s" in notes(profile, "info")
+    assert " 2 bytes per cycle, 2,500.0 MB/s" in notes(profile, "info")
 
 
-def test_the_helper_releases_when_the_work_throws(graph_host):
-    assert graph_host(2, "throw").endswith("work\nstop 1\nthe mover failed\n")
-    assert "numbered from 1 to 2" in graph_host(3)
+@pytest.mark.parametrize("host", ["graph_host", "context_host"])
+def test_the_helper_releases_when_the_work_throws(request, host):
+    run = request.getfixturevalue(host)
+    assert run(2, "throw").endswith("work\nstop 1\nthe mover failed\n")
+    assert "numbered from 1 to 2" in run(3)
+
+
+@pytest.mark.parametrize(
+    ("host", "emulated", "bounded"),
+    [("graph_host", False, True), ("context_host", False, False), ("context_host", True, True)],
+)
+def test_throughput_is_a_bound_where_xrt_may_count_past_the_limit(
+    tmp_path, monkeypatch, request, host, emulated, bounded
+):
+    monkeypatch.delenv("XCL_EMULATION_MODE", raising=False)
+    if emulated:
+        monkeypatch.setenv("XCL_EMULATION_MODE", "hw_emu")
+    profile = load(tmp_path, request.getfixturevalue(host)(2))
+    assert profile.complete
+    assert f"prod_out1: {'at least ' * bounded}2 bytes per cycle" in notes(profile, "info")
+    assert ("prod_out1 is too long if more than the stated bytes" in notes(profile, "warning")) == bounded
+
+
+def test_the_user_can_vouch_for_the_limit(tmp_path, graph_folder):
+    host = simulated_host(tmp_path, graph_folder, "simulated_xrt.cpp", "-DHWPROF_AIE_LIMIT_HOLDS=1")
+    profile = load(tmp_path, host(2))
+    assert "prod_out1: 2 bytes per cycle" in notes(profile, "info")
+    assert not notes(profile, "warning")
+
+
+@pytest.mark.parametrize("mode", ["refuse", "shared", "unreadable"])
+def test_a_context_that_cannot_count_gives_no_number_and_still_works(tmp_path, context_host, mode):
+    output = context_host(1, mode)
+    profile = load(tmp_path, output)
+    assert ("work\n" in output, "stop" in output, output[-9:]) == (True, mode == "unreadable", "whole: 0\n")
+    assert set(durations(profile).values()) == {None}
+    assert "could not arm or read" in notes(profile, "loss")
 
 
 @pytest.mark.parametrize(
@@ -162,3 +210,12 @@ def test_the_helper_links_against_xrt(tmp_path, graph_folder):
     paths = (f"-I{graph_folder}", "-isystem", "/usr/include/xrt")
     compiled("c++", tmp_path, "-std=c++17", *STRICT, *paths, DATA / "graph_host.cpp", "-lxrt_coreutil")
     assert b"_Z20xrtAIEStartProfilingPviPKcS1_j" in (tmp_path / "host").read_bytes()
+
+
+def test_the_helper_compiles_against_xrts_hardware_context(tmp_path, graph_folder):
+    headers = Path(os.environ.get("XILINX_XRT", "/opt/xilinx/xrt"), "include")
+    if not (headers / "xrt/xrt_hw_context.h").exists():
+        pytest.skip("needs XRT 2.18 or later in XILINX_XRT")
+    paths = (f"-I{graph_folder}", "-isystem", headers)
+    compiled("c++", tmp_path, "-std=c++17", *STRICT, *paths, "-c", DATA / "context_host.cpp")
+    assert b"_ZN3xrt3aie9profilingC1ERKNS_10hw_contextE" in (tmp_path / "host").read_bytes()
