@@ -11,6 +11,7 @@ from hwprof.model.released import BULK_BUDGET, FAST_BUDGET
 
 Command = Callable[..., Any]
 
+_SWITCH = {"is_flag": True, "default": None}
 _PROBE_FLAGS: dict[str, dict[str, Any]] = {
     "scopes": {
         "metavar": "A,B",
@@ -22,6 +23,11 @@ _PROBE_FLAGS: dict[str, dict[str, Any]] = {
     FAST_BUDGET: {"type": int, "help": "The recorder's budget in fast memory; 0 for none."},
     BULK_BUDGET: {"type": int, "help": "The recorder's budget in bulk memory."},
     "summary": {"type": int, "metavar": "N", "help": "Keep only totals, and print them every N inferences."},
+    "live": {**_SWITCH, "help": "Print as each layer begins and ends, to place a hang or a crash."},
+    "checksums": {**_SWITCH, "help": "Take a checksum of each layer's outputs, for `hwprof diff`."},
+    "stack": {**_SWITCH, "help": "Measure each core's use of its stack in each layer."},
+    "marker": {**_SWITCH, "help": "Hold the port's marker pin high while measuring, for a power analyser."},
+    "sample": {"type": int, "metavar": "N", "help": "Sample the program counter every N cycles (host: ns)."},
 }
 
 

@@ -25,5 +25,20 @@ class Options(Budgets):
     core_regions: tuple[str, ...] = ()
     #: Keep only count, sum, minimum and maximum, and print them every so many inferences.
     summary: int | None = None
+    #: Print as each layer begins and ends, so that a hang or a crash can be placed.
+    live: bool = False
+    #: Take a checksum of each layer's outputs.
+    checksums: bool = False
+    #: Measure each core's deepest use of its stack in each layer.
+    stack: bool = False
+    #: Hold the port's marker pin high while time is being measured.
+    marker: bool = False
+    #: Sample the program counter about this often, in the clock's unit.
+    sample: int | None = None
     #: The plugin's own options, defaults filled in.
     plugin: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
+
+    @property
+    def stops_at_layers(self) -> bool:
+        """Whether the recorder pauses at both edges of every layer and region, by request."""
+        return self.live or self.checksums or self.stack

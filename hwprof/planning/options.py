@@ -31,6 +31,11 @@ def resolve(
     regions: Names | None = None,
     core_regions: Names | None = None,
     summary: int | None = None,
+    live: bool = False,
+    checksums: bool = False,
+    stack: bool = False,
+    marker: bool = False,
+    sample: int | None = None,
     **own: Any,
 ) -> Options:
     """Return the options in their normal form, or raise an OptionError."""
@@ -43,7 +48,7 @@ def resolve(
     budgets: dict[str, Any] = {
         name: _number(name, own.pop(name, None), least=0) for name in (FAST_BUDGET, BULK_BUDGET)
     }
-    return Options(
+    options = Options(
         scopes=chosen,
         levels=tuple(level.upper() for level in _names(levels)),
         counters=_counters(platform, counters, on_cores="kernel" in chosen or bool(marked_on_cores)),
@@ -52,8 +57,23 @@ def resolve(
         core_regions=marked_on_cores,
         **budgets,
         summary=_number("summary", summary, least=1),
+        live=_switch("live", live),
+        checksums=_switch("checksums", checksums),
+        stack=_switch("stack", stack),
+        marker=_switch("marker", marker),
+        sample=_number("sample", sample, least=1),
         plugin=_plugin_options(platform, own),
     )
+    for name in ("live", "checksums", "stack", "sample"):
+        if getattr(options, name) and options.summary:
+            raise OptionError(f"{name} follows each inference, and summary keeps only totals; choose one")
+    return options
+
+
+def _switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise OptionError(f"{name} is True or False, not {value!r}")
+    return value
 
 
 def _names(given: Names | None) -> tuple[str, ...]:
