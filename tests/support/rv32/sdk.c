@@ -55,7 +55,7 @@ void *pi_l2_malloc(size_t bytes) {
 
 void pi_cl_team_fork(int workers, void (*function)(void *), void *argument) {
   service(FORK, 0);
-  for (int core = 0; core < workers; core++) {
+  for (int core = 0; core < (workers ? workers : NUM_CORES); core++) {
     service(SWITCH, core);
     function(argument);
   }

@@ -33,6 +33,12 @@ static inline uint32_t pi_core_id(void) {
 enum { PI_PERF_CYCLES, EVENTS };
 #undef EVENT
 
+typedef struct { int pending; } pi_cl_dma_cmd_t;
+enum { PI_CL_DMA_DIR_LOC2EXT };
+#define pi_cl_dma_cmd(ext, loc, bytes, direction, command) ((void)(command), memcpy((void *)(ext), (void *)(loc), bytes))
+#define pi_cl_dma_cmd_wait(command) ((void)(command))
+static inline int pi_cl_team_nb_cores(void) { return NUM_CORES; }
+
 void pi_perf_conf(unsigned events);
 void pi_perf_start(void);
 void pi_perf_stop(void);
