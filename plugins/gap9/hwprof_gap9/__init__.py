@@ -1,20 +1,41 @@
-"""GAP9, through the public calls of its SDK alone: its registers and event numbers are not published."""
-
-from importlib.resources import files
-from string import Template
+"""GAP9: through its SDK's documented calls or, with `direct`, the registers of its timer and DMA."""
 
 import attrs
 
-from hwprof import Fragment, Plan, Platform, Port, hookimpl
+from hwprof import Fragment, MemoryLevel, Option, Peak, Plan, Platform, Port, hookimpl
 from hwprof_gap9.autotiler import hwprof_log_formats, hwprof_parse_log
-from hwprof_pulp import EVENTS, ONE_COUNTER, PULPOPEN
+from hwprof_gap9.port import counter_setup, make_port
+from hwprof_gap9.refusal import hwprof_parse_refusal
+from hwprof_pulp import PULPOPEN
 
-__all__ = ["hwprof_log_formats", "hwprof_parse_log"]
+__all__ = ["hwprof_log_formats", "hwprof_parse_log", "hwprof_parse_refusal"]
+
+_MODEL = "gap_sdk 4.13's GAP9_V2 model"
+_MEMORY = (
+    MemoryLevel(
+        "L1", capacity_bytes=128 << 10, bytes_per_cycle=32, source=f"a word to each worker; {_MODEL}"
+    ),
+    MemoryLevel("L2", capacity_bytes=1600 << 10, bytes_per_cycle=8, source=f"the DMA, one way; {_MODEL}"),
+    MemoryLevel("L3"),  # it is on the board
+)
+_PEAKS = (
+    Peak("int8", 64, f"8 workers, 4 multiply-accumulates each; {_MODEL}"),
+    Peak("int16", 32, f"8 workers, 2 multiply-accumulates each; {_MODEL}"),
+    Peak("int32", 16, f"8 workers, a multiply-accumulate each; {_MODEL}"),
+    Peak("float16", 16, f"4 shared FPUs, 2 multiply-accumulates each; {_MODEL}"),
+    Peak("float32", 8, f"4 shared FPUs, a multiply-accumulate each; {_MODEL}"),
+)
+_DIRECT = Option(
+    "direct",
+    "Use the timer's and the DMA's registers: cheaper, but unverified on SDK 5.x. They are checked first.",
+    type="bool",
+    default=False,
+)
 
 
 @hookimpl
 def hwprof_platforms() -> list[Platform]:
-    # pi_perf_start selects saturation, and GAP9's own simulator models every event.
+    # pi_perf_start selects saturation.
     counters = [
         attrs.evolve(counter, overflow="saturate", availability="", if_still="it stayed 0 on every core")
         for counter in PULPOPEN.counters
@@ -25,41 +46,24 @@ def hwprof_platforms() -> list[Platform]:
         description="GAP9: 8 workers and a cluster controller, with the GAP SDK",
         aliases=(),
         compiler_platforms={"deeploy": ["GAP9Platform", "MemoryGAP9Platform", "MemoryGAP9PlatformWrapper"]},
+        options=[_DIRECT],
         counters=counters,
+        memory=_MEMORY,
+        peaks=_PEAKS,
     )
     return [gap9]
 
 
 @hookimpl
 def hwprof_counter_setup(plan: Plan) -> Fragment:
-    bits = [f"1u << HWPROF_GAP9_{EVENTS[counter.name].sdk_name}" for counter in plan.counters] or ["0u"]
-    return Fragment(f"hwprof_gap9_start({' | '.join(bits)}, {bits[0]}, {ONE_COUNTER}u);")
+    return counter_setup(plan)
 
 
 @hookimpl
 def hwprof_master_core_predicate() -> str:
-    return "(uint32_t)pi_core_id() == (uint32_t)pi_cl_cluster_nb_cores()"
+    return "(uint32_t)pi_core_id() == HWPROF_GAP9_CONTROLLER"
 
 
 @hookimpl
 def hwprof_port(plan: Plan) -> Port:
-    sources = files(__name__)
-    selected = {counter.name: EVENTS[counter.name].sdk_name for counter in plan.counters}
-    event = Template((sources / "event.h").read_text("utf-8"))
-    names = dict.fromkeys(("CYCLES", "INSTR", "ST", *selected.values()))
-    return Port(
-        declarations=(sources / "port.h").read_text("utf-8")
-        + "".join(event.substitute(name=n) for n in names),
-        definitions=(sources / "port.c").read_text("utf-8"),
-        clock="pi_perf_read(HWPROF_GAP9_CYCLES)",
-        counters={name: f"pi_perf_read(HWPROF_GAP9_{sdk_name})" for name, sdk_name in selected.items()},
-        core_id="pi_core_id()",
-        controller=True,
-        on_every_core="pi_cl_team_fork(HWPROF_GAP9_WORKERS, function, 0)",
-        print_line='printf("%s\\n", line)',
-        pause="pi_perf_stop()",
-        resume="pi_perf_start()",
-        clock_pauses=True,
-        fast_section="PI_L1",
-        bulk_section="PI_L2",
-    )
+    return make_port(plan)

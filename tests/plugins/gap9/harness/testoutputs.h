@@ -1,0 +1,3 @@
+#define OUTPUTTYPE int
+#define ISOUTPUTFLOAT 0
+void *testOutputVector[1];
