@@ -43,6 +43,14 @@ class Port:
     resume: str = ""
     #: `pause` stops `clock` too, so the time spent printing cannot be measured.
     clock_pauses: bool = False
+    #: An expression that masks interrupts and gives their former state as a `uint32_t`, and a statement
+    #: that restores them from `saved`.
+    mask_interrupts: str = ""
+    unmask_interrupts: str = ""
+    #: An expression, evaluated as a run ends: 0, or the key in `Platform.reasons` of why its times are wrong.
+    check_clock: str = ""
+    #: A statement that undoes what the set-up did for one run. It follows any printing.
+    after_run: str = ""
     #: Attributes that put a variable in the small fast memory, and in the large slow one.
     fast_section: str = ""
     bulk_section: str = ""

@@ -35,6 +35,8 @@ class Counter:
     availability: str = attrs.field(default="", kw_only=True)
     #: If set, a counter that never moves on any core reports no value, with this reason.
     if_still: str = attrs.field(default="", kw_only=True)
+    #: It is narrow, and counts at most once a cycle. A scope long enough for it to wrap has no value.
+    per_cycle: bool = attrs.field(default=False, kw_only=True)
 
     @property
     def top(self) -> int:

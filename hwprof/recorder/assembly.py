@@ -39,7 +39,7 @@ def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
         marked=[
             (name, fragments.begin[at].code, fragments.end[at].code) for name, at in identifiers(plan).items()
         ],
-        header=header.pack(plan),
+        header=header.pack(plan, checks_clock=bool(port.check_clock)),
     )
     logger().info(
         f"{len(plan.scopes):,} scopes for {plan.platform.name}; the recorder takes "
@@ -80,6 +80,7 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
     numbers = {
         "COUNTERS": len(plan.counters),
         "CLOCK_MASK": (1 << plan.platform.clock_bits) - 1,
+        "CHECKS_CLOCK": bool(port.check_clock),
         "CLOCK_PAUSES": port.clock_pauses,
         "FINGERPRINT": header.fingerprint(plan),
         "HEADER_LINE_WORDS": header.LINE_WORDS,

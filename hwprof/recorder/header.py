@@ -35,7 +35,7 @@ def fingerprint(plan: Plan) -> int:
     return zlib.crc32(_dumps([_scopes_to_json(plan), plan.options.counters, plan.options.summary is None]))
 
 
-def pack(plan: Plan) -> list[int]:
+def pack(plan: Plan, *, checks_clock: bool = False) -> list[int]:
     """Return the header as 32-bit words: each group's parity line, then its lines."""
     full = plan.platform
     platform = Platform(
@@ -44,9 +44,11 @@ def pack(plan: Plan) -> list[int]:
         clock_bits=full.clock_bits,
         counters=tuple(attrs.evolve(counter, meaning="", availability="") for counter in plan.counters),
     )
-    data = conversion.to_json(Plan(platform=platform, options=plan.options))
+    data = conversion.to_json(
+        Plan(platform=platform, options=plan.options, memory=plan.memory, allocations=plan.allocations)
+    )
     data |= {"scopes": _scopes_to_json(plan), "tool_version": __version__}
-    if plan.counters:
+    if plan.counters or checks_clock:
         data["reasons"] = sorted(full.reasons.items())
     compressor = zlib.compressobj(9, zlib.DEFLATED, -15, 9, zdict=released.LOG_1_DICTIONARY)
     blob = compressor.compress(_dumps(data)) + compressor.flush()

@@ -52,7 +52,11 @@ def lay_out(plan: Plan, port: Port) -> Layout:
     lanes = platform.cores + port.controller if any(s.kind is Kind.KERNEL for s in plan.scopes) else 0
     fast = platform.fast_bytes * (4 if lanes else 1) if options.fast_bytes is None else options.fast_bytes
     bulk = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
-    state = _round_up(4 * (11 + lanes + len(plan.counters)), word) + 3 * word + _PORT_BYTES
+    state = (
+        _round_up(4 * (11 + bool(port.check_clock) + lanes + len(plan.counters)), word)
+        + 3 * word
+        + _PORT_BYTES
+    )
     if not port.fast_section:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)

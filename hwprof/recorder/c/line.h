@@ -97,6 +97,16 @@ static HWPROF_RARE void hwprof_conclude(hwprof_line *line, hwprof_word paused) {
   hwprof_put(line, hwprof_state.probe_cost);
   hwprof_put(line, hwprof_state.tile_cost);
   hwprof_put(line, HWPROF_CLOCK_PAUSES ? 0u : 1u + ((hwprof_now() - paused) & HWPROF_CLOCK_MASK));
+#if HWPROF_CHECKS_CLOCK
+  hwprof_put(line, hwprof_state.clock_problem);
+  hwprof_state.clock_problem = 0;
+#elif defined(HWPROF_MEMORY_USE)
+  hwprof_put(line, 0);
+#endif
+#ifdef HWPROF_MEMORY_USE /* a runtime's array: the bytes that it reserved in the plan's first level, of how many */
+  hwprof_put(line, HWPROF_MEMORY_USE[0]);
+  hwprof_put(line, HWPROF_MEMORY_USE[1]);
+#endif
   hwprof_close(line);
   hwprof_state.run++;
   hwprof_state.line = hwprof_state.inferences = 0;

@@ -3,7 +3,9 @@
 /* The last run never ended, and its log will say so. */
 static HWPROF_RARE void hwprof_begin_again(void) {
   hwprof_state.running = 0;
+  HWPROF_CHECK_CLOCK();
   hwprof_finish();
+  hwprof_after_run();
   hwprof_begin_run();
 }
 
@@ -30,7 +32,9 @@ HWPROF_CALL void hwprof_end_run(void) {
 #if HWPROF_MANUAL
   hwprof_state.implicit = 0;
 #endif
+  HWPROF_CHECK_CLOCK();
   hwprof_finish();
+  hwprof_after_run();
 }
 
 #if HWPROF_MANUAL

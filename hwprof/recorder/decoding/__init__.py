@@ -32,10 +32,19 @@ def _decode(log: Log, lines: Lines, program: Program) -> Profile:
         profile = decode_trace(log, lines, program.runs, plan)
     else:
         profile = concatenate([decode_summary(log, lines, run, plan) for run in program.runs])
+    memory = plan.memory
+    if memory and (uses := [run.memory_use for run in program.runs if run.memory_use]):
+        reserved, capacity = max(uses)
+        memory = (
+            attrs.evolve(memory[0], reserved_bytes=reserved, capacity_bytes=capacity or None),
+            *memory[1:],
+        )
     return attrs.evolve(
         withdraw_invalid(profile, plan, program.runs),
         unit=plan.platform.unit,
         target=plan.platform.name,
         options=plan.options,
+        memory=memory,
+        allocations=plan.allocations,
         tool_version=program.header.tool_version,
     )

@@ -26,6 +26,10 @@ class RawRun:
     unavailable: tuple[int, ...] | None
     #: How many cores recorded kernels; None if that was lost.
     cores: int | None
+    #: 0, or the code of the reason that its times are wrong.
+    clock_problem: int = 0
+    #: The bytes that a runtime reserved in the plan's first level, and that level's capacity or 0.
+    memory_use: tuple[int, ...] = ()
 
 
 @attrs.frozen(eq=False)
@@ -102,22 +106,32 @@ def _read_run(
 ) -> RawRun:
     counters = len(plan.options.counters)
     facts = Run(runtime=result.runtime, errors=result.errors, checked=result.checked)
-    unavailable, cores = None, None
+    unavailable, cores, problem = None, None, 0
+    use: list[int] = []
     for line in ends:
         closing = lines.values[lines.first[line]] == END
         numbers = lines.payload(line)
-        if len(numbers) != 3 + counters + 4 * closing or not numbers[2] or max(numbers) >= _NUMBER_LIMIT:
+        sizes = (7, 8, 10) if closing else (3,)
+        if len(numbers) - counters not in sizes or not numbers[2] or max(numbers) >= _NUMBER_LIMIT:
             raise malformed(log, int(lines.position[line]))
         facts = attrs.evolve(facts, master_core=numbers[1], inferences=numbers[2])
         unavailable = tuple(numbers[3 : 3 + counters])
         if closing:
-            cores, probe, tile, paused = numbers[3 + counters :]
+            cores, probe, tile, paused, *more = numbers[3 + counters :]
+            problem, *use = more or [0]
             costs = {"probe": probe, **({"tile": tile} if tile else {})}
             facts = attrs.evolve(facts, probe_costs=costs, paused=paused - 1 if paused else None)
     if facts.inferences > 1:  # the harness timed one of them, or all: the log does not say
         facts = attrs.evolve(facts, runtime=None)
     data = group[int(group[0] in ends) : len(group) - int(group[-1] in ends)]
-    return RawRun(data=data, facts=facts, unavailable=unavailable, cores=cores)
+    return RawRun(
+        data=data,
+        facts=facts,
+        unavailable=unavailable,
+        cores=cores,
+        clock_problem=problem,
+        memory_use=tuple(use),
+    )
 
 
 class _Losses:
