@@ -1,0 +1,71 @@
+"""The Arm Cortex-M targets: the DWT's counters where the core has them, and SysTick where not."""
+
+import re
+from importlib import resources
+
+import attrs
+
+from hwprof import Fragment, Option, OptionError, Plan, Platform, Port, hookimpl
+from hwprof_arm.events import EVENTS, REASONS
+
+CORTEXM = Platform(
+    "cortexm",
+    "Arm Cortex-M: the DWT's cycle and event counters, or else SysTick",
+    compiler_platforms={"deeploy": ("CMSISPlatform",)},
+    counters=tuple(event.counter for event in EVENTS.values()),
+    reasons=REASONS,
+    options=(
+        Option(
+            "systick_handler",
+            "leave the vector table alone, and define a function of this name for SysTick's interrupt to run",
+        ),
+    ),
+    replaceable=True,
+)
+DWT_ONLY = attrs.evolve(
+    CORTEXM, name="cortexm-dwt", description="Arm Cortex-M: the DWT alone, never SysTick", options=()
+)
+
+
+@hookimpl
+def hwprof_platforms() -> list[Platform]:
+    """Describe both targets. Another plugin may take over their names."""
+    return [CORTEXM, DWT_ONLY]
+
+
+@hookimpl
+def hwprof_counter_setup(plan: Plan) -> Fragment:
+    """Start whichever clock the core has, then the selected counters."""
+    starts = (
+        f"hwprof_cortexm_count({index}u, {EVENTS[counter.name].enable_bit}u);"
+        for index, counter in enumerate(plan.counters)
+    )
+    return Fragment("\n".join(["hwprof_cortexm_start();", *starts]))
+
+
+@hookimpl
+def hwprof_port(plan: Plan) -> Port:
+    """Use the architecture's registers alone, so that no vendor's header is needed."""
+    uses_systick = plan.platform.name != DWT_ONLY.name
+    declarations = f"#define HWPROF_CORTEXM_SYSTICK {int(uses_systick)}\n"
+    if handler := plan.options.plugin.get("systick_handler"):
+        if not (isinstance(handler, str) and re.fullmatch(r"[A-Za-z_]\w*", handler, re.ASCII)):
+            raise OptionError(f"systick_handler must be the name of a C function, not {handler!r}")
+        declarations += f"#define HWPROF_CORTEXM_HANDLER {handler}\n"
+    systick = ["systick.c", "handler.c" if handler else "vectors.c"] if uses_systick else []
+    return Port(
+        headers=("stdio.h",),
+        declarations=declarations + _source("port.h"),
+        definitions="".join(map(_source, [*systick, "port.c"])),
+        clock="hwprof_cortexm_clock()",
+        counters={name: f"hwprof_cortexm_event({event.address:#x}u)" for name, event in EVENTS.items()},
+        mask_interrupts="hwprof_cortexm_mask()",
+        unmask_interrupts="hwprof_cortexm_unmask(saved)",
+        check_clock="hwprof_cortexm_check()",
+        after_run="hwprof_cortexm_stop()",
+        print_line="HWPROF_PRINT_LINE(line)",
+    )
+
+
+def _source(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,113 @@
+#if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
+#error "these probes were generated for Arm Cortex-M"
+#endif
+
+/* Define it first where standard output leads nowhere. */
+#ifndef HWPROF_PRINT_LINE
+#define HWPROF_PRINT_LINE(line) puts(line)
+#endif
+
+#define HWPROF_REGISTER(address) (*(volatile uint32_t *)(address))
+#define HWPROF_DWT_CTRL HWPROF_REGISTER(0xe0001000u)
+#define HWPROF_DWT_CYCCNT HWPROF_REGISTER(0xe0001004u)
+#define HWPROF_DWT_LAR HWPROF_REGISTER(0xe0001fb0u)
+#define HWPROF_ICTR HWPROF_REGISTER(0xe000e004u)
+#define HWPROF_SYST_CSR HWPROF_REGISTER(0xe000e010u)
+#define HWPROF_SYST_RVR HWPROF_REGISTER(0xe000e014u)
+#define HWPROF_SYST_CVR HWPROF_REGISTER(0xe000e018u)
+#define HWPROF_ICSR HWPROF_REGISTER(0xe000ed04u)
+#define HWPROF_VTOR HWPROF_REGISTER(0xe000ed08u)
+#define HWPROF_DEMCR HWPROF_REGISTER(0xe000edfcu)
+
+#define HWPROF_SYST_ENABLE 1u
+#define HWPROF_SYST_TICKINT 2u
+#define HWPROF_SYST_CLKSOURCE 4u
+#define HWPROF_SYST_RUNNING (HWPROF_SYST_ENABLE | HWPROF_SYST_TICKINT | HWPROF_SYST_CLKSOURCE)
+#define HWPROF_SYST_COUNTFLAG (1u << 16)
+#define HWPROF_SYST_TOP 0xffffffu
+#define HWPROF_PENDSTCLR (1u << 25)
+#define HWPROF_PENDSTSET (1u << 26)
+
+/* Cortex-M0, M0+ and M23, which lack Thumb-2, have no cycle counter. */
+#define HWPROF_CORTEXM_DWT (__ARM_ARCH_ISA_THUMB == 2)
+
+/* Keys of the platform's reasons. */
+enum {
+  HWPROF_CORTEXM_NO_EVENTS = 1,
+  HWPROF_CORTEXM_NO_CYCLES,
+  HWPROF_CORTEXM_TAKEN,
+  HWPROF_CORTEXM_RAN_OUT,
+  HWPROF_CORTEXM_REPROGRAMMED,
+  HWPROF_CORTEXM_NO_SYSTICK,
+  HWPROF_CORTEXM_UNPRIVILEGED
+};
+
+/* The clock: none, the DWT's, or SysTick with its interrupt, without it, and between runs. */
+enum {
+  HWPROF_CORTEXM_STILL,
+  HWPROF_CORTEXM_CYCLES,
+  HWPROF_CORTEXM_COUNTED,
+  HWPROF_CORTEXM_POLLED,
+  HWPROF_CORTEXM_IDLE
+};
+
+typedef struct {
+  /* The clock in use, and whether the DWT has event counters. */
+  uint8_t source, events;
+  /* Why this run's times are not to be trusted, or 0. */
+  uint8_t problem;
+  /* Whether the probes started SysTick. */
+  uint8_t ours;
+  /* What SYST_CSR and the period must stay, and the last reading of SYST_CVR. */
+  uint32_t setting, period, last;
+  /* With the interrupt, the time at which this period ends. Without, the time of the last reading. */
+  volatile uint32_t end;
+#ifdef HWPROF_CORTEXM_HANDLER
+  volatile uint8_t called;
+#else
+  /* The application's vector table and, while another stands in for it, what runs for SysTick. */
+  uintptr_t vectors, handler;
+#endif
+} hwprof_cortexm_state;
+
+extern hwprof_cortexm_state hwprof_cortexm;
+
+HWPROF_INLINE uint32_t hwprof_cortexm_mask(void) {
+  uint32_t before;
+  __asm__ __volatile__("mrs %0, primask\n\tcpsid i" : "=r"(before) : : "memory");
+  return before;
+}
+
+HWPROF_INLINE void hwprof_cortexm_unmask(uint32_t before) {
+  __asm__ __volatile__("msr primask, %0" : : "r"(before) : "memory");
+}
+
+/* The number of the exception that is being handled, or 0. */
+HWPROF_INLINE uint32_t hwprof_cortexm_exception(void) {
+  uint32_t number;
+  __asm__ __volatile__("mrs %0, ipsr" : "=r"(number));
+  return number;
+}
+
+#ifdef HWPROF_CORTEXM_HANDLER
+void HWPROF_CORTEXM_HANDLER(void);
+#endif
+uint32_t hwprof_cortexm_systick(void);
+
+/* With no usable counter it stands still. */
+HWPROF_INLINE uint32_t hwprof_cortexm_clock(void) {
+  const hwprof_cortexm_state *state = &hwprof_cortexm;
+  const uint32_t source = state->source;
+#if HWPROF_CORTEXM_SYSTICK
+  if (source == HWPROF_CORTEXM_COUNTED) { /* all but the moments around the end of a period */
+    const uint32_t end = state->end, left = HWPROF_SYST_CVR;
+    if (!HWPROF_UNLIKELY(HWPROF_ICSR & HWPROF_PENDSTSET || end != state->end || !left)) return end - left;
+  }
+  if (source >= HWPROF_CORTEXM_COUNTED) return hwprof_cortexm_systick();
+#endif
+  return HWPROF_CORTEXM_DWT && source ? HWPROF_DWT_CYCCNT : 0u;
+}
+
+HWPROF_INLINE uint32_t hwprof_cortexm_event(uintptr_t address) {
+  return hwprof_cortexm.events ? HWPROF_REGISTER(address) & 0xffu : 0u;
+}

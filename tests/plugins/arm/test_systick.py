@@ -1,0 +1,162 @@
+"""The Cortex-M port on QEMU, where SysTick is the only clock."""
+
+import pytest
+
+import hwprof
+from hwprof.testing import Conformance
+from support.cortexm import CYCLES_PER_INSTRUCTION, run_on_qemu
+
+PROGRAM = """
+#include "hwprof.h"
+#define SYSTICK ((volatile uint32_t *)0xe000e010u)
+#define VTOR (*(volatile uintptr_t *)0xe000ed08u)
+#define MASK() __asm__ __volatile__("cpsid i")
+/* Two instructions a round. */
+#define SPIN(count) { uint32_t left = count; \\
+  __asm__ __volatile__(".syntax unified; 1: subs %%0, #1; bne 1b" : "+l"(left) : : "cc"); }
+#define WORK(count) { HWPROF_BEGIN(work); SPIN(count); HWPROF_END(work); }
+%s
+int main(void) { %s return 0; }
+"""
+#: More rounds than two periods of a 24-bit timer.
+LONG = 22_000_000
+TICKING = "volatile unsigned ticks; void SysTick_Handler(void) { ticks++; %s }"
+
+
+class TestCortexM(Conformance):
+    target = "cortexm"
+    patience = 1 << 20
+
+    def run(self, sources):
+        return run_on_qemu(sources[0].parent, "-Wall", "-Wextra", "-Werror", *sources)
+
+
+@pytest.fixture
+def marked(tmp_path):
+    """Run C with a region `work`, and return the profile and the output."""
+
+    def run(body, before="", *, target="cortexm", cpu="cortex-m4", **options):
+        hwprof.instrument(None, target, regions="work", **options).write(tmp_path)
+        (tmp_path / "main.c").write_text(PROGRAM % (before, body))
+        output = run_on_qemu(tmp_path, "-Wall", "-Wextra", "-Werror", *tmp_path.glob("*.c"), cpu=cpu)
+        (tmp_path / "run.log").write_text(output)
+        return hwprof.load(tmp_path / "run.log"), output
+
+    return run
+
+
+def cycles(rounds):
+    return 2 * rounds * CYCLES_PER_INSTRUCTION
+
+
+def assert_refused(profile, reason):
+    assert (profile.complete, profile.layers[0].duration) == (False, None)
+    assert any(reason in note.text for note in profile.notes), profile.notes
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m0plus"])
+def test_a_region_may_outlast_the_timer_and_the_vectors_come_back(marked, cpu):
+    profile, output = marked(f'WORK({LONG}); printf("vectors %u, %lu\\n", VTOR, SYSTICK[0] & 2);', cpu=cpu)
+    assert profile.complete
+    assert profile.layers[0].duration == pytest.approx(cycles(LONG), abs=150)
+    assert "vectors 0, 0\n" in output
+
+
+def test_stamps_are_right_at_every_moment_of_a_period(marked):
+    profile, _ = marked(
+        "SYSTICK[1] = 1008; SYSTICK[0] = 5; HWPROF_BEGIN(network);"
+        "for (int i = 0; i < 3000; i++) { SPIN(1 + i % 13); WORK(10); } HWPROF_END(network);",
+        l2_bytes=65536,
+    )
+    durations = profile.spans.duration[profile.rows(hwprof.Kind.REGION)]
+    assert len(durations) == 3000
+    assert cycles(10) < durations.min() <= durations.max() < 200
+
+
+@pytest.mark.parametrize("handler", [None, "count_period"])
+def test_an_operating_systems_tick_serves_and_loses_no_interrupt(marked, handler):
+    profile, output = marked(
+        "SYSTICK[1] = 24999; SYSTICK[0] = 7; HWPROF_BEGIN(network); ticks = 0; WORK(1000000);"
+        "unsigned seen = ticks; HWPROF_END(network);"
+        'printf("%u ticks of %lu, %lu\\n", seen, SYSTICK[1], SYSTICK[0] & 7);',
+        TICKING % (f"{handler}();" if handler else ""),
+        systick_handler=handler,
+    )
+    assert profile.layers[0].duration == pytest.approx(cycles(1_000_000), rel=0.002)
+    assert "64 ticks of 24999, 7" in output
+
+
+def test_other_exceptions_reach_their_handlers_with_their_registers(marked):
+    table = """
+    __attribute__((naked)) static void add(void) {
+      __asm__("adds r0, r1; adds r0, r2; adds r0, r3; str r0, [sp]; bx lr");
+    }
+    static void (*const table[64])(void) __attribute__((aligned(256))) = {[11] = add};
+    """
+    _, output = marked(
+        "VTOR = (uintptr_t)table; unsigned sum; HWPROF_BEGIN(work); int moved = VTOR != (uintptr_t)table;"
+        '__asm__ __volatile__("movs r0, #1; movs r1, #2; movs r2, #4; movs r3, #8; svc 0; mov %0, r0"'
+        ': "=r"(sum) : : "r0", "r1", "r2", "r3", "cc");'
+        'HWPROF_END(work); printf("sum %u, %d %d\\n", sum, moved, VTOR == (uintptr_t)table);',
+        table,
+    )
+    assert "sum 15, 1 1" in output
+
+
+def test_the_handler_can_be_the_vector_itself(marked):
+    profile, _ = marked(f"WORK({LONG});", systick_handler="SysTick_Handler")
+    assert profile.layers[0].duration == pytest.approx(cycles(LONG), abs=150)
+
+
+def test_a_handler_that_is_never_called_gives_no_time(marked):
+    body = "SYSTICK[1] = 24999; SYSTICK[0] = 7; WORK(100000);"
+    assert_refused(
+        marked(body, TICKING % "", systick_handler="forgotten")[0], "could not count its interrupts"
+    )
+
+
+def test_without_interrupts_short_regions_are_right_and_long_ones_refused(marked):
+    profile, _ = marked(
+        "MASK(); HWPROF_BEGIN(network); for (int i = 0; i < 3; i++) WORK(5000000); HWPROF_END(network);"
+        f"WORK({LONG // 2});"
+    )
+    assert [run.complete for run in profile.runs] == [True, False]
+    assert profile.layers[0].maximum == pytest.approx(3 * cycles(5_000_000), abs=400)
+    assert any("over 15 million cycles" in note.text for note in profile.notes)
+
+
+def test_a_timer_reprogrammed_during_the_run_gives_no_time_and_stays_so(marked):
+    profile, output = marked(
+        "HWPROF_BEGIN(network); SYSTICK[1] = 24999; SYSTICK[2] = 0; SYSTICK[0] = 5; WORK(60000);"
+        'HWPROF_END(network); printf("timer %lu, %lu, %u\\n", SYSTICK[1], SYSTICK[0] & 7, VTOR);'
+    )
+    assert_refused(profile, "reprogrammed")
+    assert "timer 24999, 5, 0" in output
+
+
+def test_an_unprivileged_thread_gets_a_reason_and_no_fault(marked):
+    # Semihosting is privileged too, so the lines wait for the way back.
+    before = """
+    __attribute__((naked)) static void back(void) { __asm__("movs r0, #0; msr control, r0; bx lr"); }
+    static void (*const table[64])(void) __attribute__((aligned(256))) = {[11] = back};
+    static char lines[4096];
+    """
+    profile, _ = marked(
+        'setvbuf(stdout, lines, _IOFBF, sizeof lines); puts("start"); VTOR = (uintptr_t)table;'
+        '__asm__ __volatile__("msr control, %0; isb" : : "r"(1)); WORK(100); __asm__ __volatile__("svc 0");',
+        before,
+    )
+    assert_refused(profile, "unprivileged")
+
+
+def test_the_dwt_target_leaves_systick_alone(marked):
+    body = 'WORK(100); printf("timer %lu\\n", SYSTICK[0] & 1);'
+    profile, output = marked(body, target="cortexm-dwt", counters="sleep_cycles")
+    assert_refused(profile, "cycle counter is absent")
+    assert "no event counters" in profile.absent["sleep_cycles"]
+    assert "timer 0" in output
+
+
+def test_a_handlers_name_must_be_a_name(tmp_path):
+    with pytest.raises(hwprof.OptionError, match="name of a C function"):
+        hwprof.instrument(None, "cortexm", systick_handler="f(void); int g").write(tmp_path)
