@@ -1,0 +1,65 @@
+"""TFLite Micro: a profiler class for the interpreter, generated from a `.tflite` model."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hwprof import Build, Compiler, Graph, ModelError, Planner, hookimpl
+
+if TYPE_CHECKING:
+    from hwprof_tflm.model import Model
+
+#: Bytes 4 to 7 of every model.
+IDENTIFIER = b"TFL3"
+
+
+class TfliteMicro(Compiler):
+    """Takes a model's path or its bytes."""
+
+    name = "tflm"
+
+    def snapshot(self, source: Any) -> Graph | None:
+        """List the operators of every subgraph."""
+        model = _read(source)
+        return Graph("model", model.nodes) if model else None
+
+    def write(self, source: Any, planner: Planner) -> Build | None:
+        """Return the header that holds the profiler class."""
+        if (model := _read(source)) is None:
+            return None
+        from hwprof_tflm.profiler import build_profiler
+
+        return build_profiler(model, planner)
+
+
+@hookimpl
+def hwprof_compilers() -> list[Compiler]:
+    """Offer TFLite Micro."""
+    return [TfliteMicro()]
+
+
+def _read(source: Any) -> "Model | None":
+    """Return None unless `source` is named like a TFLite model, or starts like one."""
+    if isinstance(source, bytes | bytearray) and source[4:8] == IDENTIFIER:
+        content, name = bytes(source), "the model"
+    elif isinstance(source, str | os.PathLike) and _is_model(path := Path(source)):
+        try:
+            content, name = path.read_bytes(), str(path)
+        except OSError as error:
+            raise ModelError(f"cannot read {path}: {error.strerror}") from error
+    else:
+        return None
+    if content[4:8] != IDENTIFIER:
+        raise ModelError(f"{name} is not a TFLite model: it lacks the identifier {IDENTIFIER.decode()}")
+    from hwprof_tflm.model import read_model
+
+    return read_model(content, name)
+
+
+def _is_model(path: Path) -> bool:
+    if path.suffix.lower() == ".tflite":
+        return True
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # a look would consume a pipe
+        return False
+    with path.open("rb") as file:
+        return file.read(8)[4:] == IDENTIFIER

@@ -1,0 +1,210 @@
+"""Reading a `.tflite` file's operators, without its weights."""
+
+import struct
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import Any
+
+import attrs
+import tflite
+
+from hwprof import ModelError, Node
+from hwprof_tflm.operations import POOLS, Shape, count_operations
+
+#: Far beyond a microcontroller. Tables can be shared, so a small damaged file may claim any number.
+OPERATOR_LIMIT = 10_000
+_NUMBER_LIMIT = 500_000
+_RANK_LIMIT = 16
+
+_TYPES_BY_BITS = {
+    4: "INT4",
+    8: "BOOL INT8 UINT8",
+    16: "BFLOAT16 FLOAT16 INT16 UINT16",
+    32: "FLOAT32 INT32 UINT32",
+    64: "COMPLEX64 FLOAT64 INT64 UINT64",
+    128: "COMPLEX128",
+}
+_BITS = {
+    getattr(tflite.TensorType, name): bits for bits, names in _TYPES_BY_BITS.items() for name in names.split()
+}
+
+
+@attrs.frozen(kw_only=True)
+class Tensor:
+    """One tensor of a subgraph."""
+
+    index: int
+    name: str
+    type: int
+    dimensions: tuple[int, ...]
+    #: The size of its data in the file; 0 unless it is a constant.
+    stored_bytes: int
+    #: It keeps its value from one inference to the next.
+    variable: bool
+
+    @property
+    def shape(self) -> Shape:
+        """The dimensions, if all are known."""
+        return self.dimensions if min(self.dimensions, default=0) >= 0 else None
+
+    @property
+    def size_bytes(self) -> int | None:
+        """None if the shape is unknown, or the type has no fixed size."""
+        if self.shape is None or self.type not in _BITS:
+            return None
+        return (prod(self.shape) * _BITS[self.type] + 7) // 8
+
+
+@attrs.frozen
+class Subgraph:
+    """Operators in the order that they run, and the tensors that each reads or writes."""
+
+    nodes: tuple[Node, ...]
+    tensors: tuple[tuple[Tensor, ...], ...]
+    #: Indices of tensors.
+    inputs: frozenset[int]
+    outputs: frozenset[int]
+
+
+@attrs.frozen
+class Model:
+    """An inference runs subgraph 0, whose operators may call the others."""
+
+    subgraphs: tuple[Subgraph, ...]
+    #: Of the operators' types and their tensors' types and shapes. The profiler class works it out too.
+    fingerprint: int
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """The operators of every subgraph in turn."""
+        return tuple(node for subgraph in self.subgraphs for node in subgraph.nodes)
+
+
+def read_model(content: bytes, name: str) -> Model:
+    """Read the bytes of a model, or raise a ModelError that calls it `name`."""
+    try:
+        return _Reader(content, name).read()
+    except (struct.error, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise ModelError(f"{name} is damaged or cut short; export or copy it again") from error
+
+
+class _Reader:
+    def __init__(self, content: bytes, name: str) -> None:
+        self._model, self._name = tflite.Model.GetRootAs(content), name
+        #: What the fingerprint covers, in the order that the profiler class visits it.
+        self._numbers: list[int] = []
+
+    def read(self) -> Model:
+        if self._model.SubgraphsLength() > OPERATOR_LIMIT:
+            raise ValueError("too many subgraphs")
+        subgraphs = [self._model.Subgraphs(at) for at in range(self._model.SubgraphsLength())]
+        if not subgraphs or not subgraphs[0].OperatorsLength():
+            raise ModelError(f"{self._name} has no operators to profile")
+        if sum(subgraph.OperatorsLength() for subgraph in subgraphs) > OPERATOR_LIMIT:
+            raise ModelError(f"{self._name} has more than {OPERATOR_LIMIT:,} operators, or is damaged")
+        read = [self._subgraph(subgraph) for subgraph in subgraphs]
+        fingerprint = 0
+        for number in self._numbers:
+            fingerprint = ((fingerprint ^ number) * 16777619 + 1) & 0xFFFF_FFFF
+        return Model(_named_apart(read), fingerprint)
+
+    def _subgraph(self, subgraph: Any) -> Subgraph:
+        operators = list(self._operators(subgraph))
+        return Subgraph(
+            tuple(node for node, _ in operators),
+            tuple(tensors for _, tensors in operators),
+            frozenset(map(subgraph.Inputs, range(subgraph.InputsLength()))),
+            frozenset(map(subgraph.Outputs, range(subgraph.OutputsLength()))),
+        )
+
+    def _operators(self, subgraph: Any) -> Iterator[tuple[Node, tuple[Tensor, ...]]]:
+        self._numbers.append(subgraph.OperatorsLength())
+        for operator in map(subgraph.Operators, range(subgraph.OperatorsLength())):
+            op = self._type(operator)
+            inputs = [self._tensor(subgraph, operator.Inputs(at)) for at in range(operator.InputsLength())]
+            outputs = [self._tensor(subgraph, operator.Outputs(at)) for at in range(operator.OutputsLength())]
+            given, results = ([tensor for tensor in side if tensor] for side in (inputs, outputs))
+            shapes = ([tensor.shape if tensor else None for tensor in side] for side in (inputs, outputs))
+            sizes = [tensor.size_bytes for tensor in (*given, *results)]
+            node = Node(
+                name=results[0].name if results else "",
+                op=op,
+                inputs=tuple(tensor.name for tensor in given),
+                outputs=tuple(tensor.name for tensor in results),
+                input_shapes=_known_shapes(given),
+                output_shapes=_known_shapes(results),
+                operations=count_operations(op, *shapes, **_settings(op, operator)),
+                size_bytes=None if None in sizes else sum(filter(None, sizes)),
+            )
+            yield node, (*given, *results)
+
+    def _type(self, operator: Any) -> str:
+        if operator.OpcodeIndex() >= self._model.OperatorCodesLength():
+            raise IndexError("no such operator code")
+        code = self._model.OperatorCodes(operator.OpcodeIndex())
+        builtin = code.BuiltinCode()
+        self._numbers.append(builtin)
+        if builtin == tflite.BuiltinOperator.CUSTOM and code.CustomCode():
+            return _text(code.CustomCode())
+        return str(tflite.BUILTIN_OPCODE2NAME.get(builtin, f"BUILTIN_{builtin}"))
+
+    def _tensor(self, subgraph: Any, index: int) -> Tensor | None:
+        self._numbers.append(index)
+        if not -1 <= index < subgraph.TensorsLength() or len(self._numbers) > _NUMBER_LIMIT:
+            raise IndexError("no such tensor")
+        if index < 0:  # an optional input that is left out
+            return None
+        tensor = subgraph.Tensors(index)
+        dimensions = tuple(tensor.ShapeAsNumpy().tolist()) if tensor.ShapeLength() else ()
+        if len(dimensions) > _RANK_LIMIT or tensor.Buffer() >= max(1, self._model.BuffersLength()):
+            raise ValueError("not a tensor")
+        buffer = self._model.Buffers(tensor.Buffer()) if self._model.BuffersLength() else None
+        self._numbers += (tensor.Type(), *dimensions)
+        return Tensor(
+            index=index,
+            # The converter names a result after all that it fused, with `;` between them.
+            name=_text(tensor.Name()).partition(";")[0],
+            type=tensor.Type(),
+            dimensions=dimensions,
+            # As an array, data that the file has lost is an error.
+            stored_bytes=len(buffer.DataAsNumpy()) if buffer and buffer.DataLength() else 0,
+            variable=tensor.IsVariable(),
+        )
+
+
+def _settings(op: str, operator: Any) -> dict[str, Any]:
+    """Return what `count_operations` needs of an operator's options."""
+    table = operator.BuiltinOptions()
+    if table and op in POOLS:
+        pool = tflite.Pool2DOptions()
+        pool.Init(table.Bytes, table.Pos)
+        return {"window": pool.FilterHeight() * pool.FilterWidth()}
+    if table and op == "BATCH_MATMUL":
+        product = tflite.BatchMatMulOptions()
+        product.Init(table.Bytes, table.Pos)
+        return {"transposed": product.AdjX()}
+    return {}
+
+
+def _known_shapes(tensors: Sequence[Tensor]) -> tuple[tuple[int, ...], ...]:
+    known = all(tensor.shape is not None for tensor in tensors)
+    return tuple(tensor.dimensions for tensor in tensors) if known else ()
+
+
+def _named_apart(subgraphs: Sequence[Subgraph]) -> tuple[Subgraph, ...]:
+    """Add `#subgraph.position` to each name that repeats, and to the type where there is no name."""
+    uses = Counter(node.name for subgraph in subgraphs for node in subgraph.nodes)
+
+    def named(node: Node, place: str) -> Node:
+        unique = node.name and uses[node.name] == 1
+        return node if unique else attrs.evolve(node, name=f"{node.name or node.op}#{place}")
+
+    return tuple(
+        attrs.evolve(each, nodes=tuple(named(node, f"{number}.{at}") for at, node in enumerate(each.nodes)))
+        for number, each in enumerate(subgraphs)
+    )
+
+
+def _text(name: bytes | None) -> str:
+    return (name or b"").decode("utf-8", "replace")

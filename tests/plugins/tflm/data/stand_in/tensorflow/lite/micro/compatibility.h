@@ -1,0 +1,2 @@
+#define TF_LITE_REMOVE_VIRTUAL_DELETE \
+  void operator delete(void *) {}

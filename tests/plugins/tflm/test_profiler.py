@@ -1,0 +1,142 @@
+"""The generated class, on a stand-in for the interpreter and a clock that moves only when told to."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import hwprof
+from support.cortexm import tool
+from support.tflite_models import Op, Tensor, chain, control_flow, model
+from support.tflm import embed
+
+STAND_IN = Path(__file__).parent / "data" / "stand_in"
+PROGRAM = """
+#include "hwprof_tflm.h"
+uint32_t ticks;
+alignas(16) static const unsigned char file[] = {
+#include "model.inc"
+};
+#define CALL(subgraph, position, inside) interpreter.Play(subgraph, position, [&] { inside; })
+#define OP(subgraph, position, time) CALL(subgraph, position, ticks += time)
+int main() {
+  const tflite::Model *model = tflite::GetModel(file);
+  hwprof::Profiler profiler;
+  tflite::MicroInterpreter interpreter(%s);
+  %s
+}
+"""
+
+
+class Chip:
+    @hwprof.hookimpl
+    def hwprof_platforms(self):
+        return [hwprof.Platform("told", counters=[hwprof.Counter("loads")])]
+
+    @hwprof.hookimpl
+    def hwprof_port(self):
+        return hwprof.Port(
+            headers=["stdio.h"],
+            declarations="extern uint32_t ticks;",
+            clock="ticks",
+            counters={"loads": "3 * ticks"},
+            print_line="puts(line)",
+        )
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Run C++ statements against the header of `content`, and return the log's path."""
+
+    def run(content, body, *, loaded=None, given="profiler.For(model, &interpreter, 4096)", **options):
+        options = {"target": "told", **options}
+        hwprof.instrument(content, registry=hwprof.make_registry(told=Chip()), **options).write(tmp_path)
+        embed(loaded or content, tmp_path)
+        (tmp_path / "main.cc").write_text(PROGRAM % (given, body))
+        flags = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fno-rtti", "-fno-exceptions", f"-I{STAND_IN}"]
+        subprocess.run([tool("c++"), *flags, "main.cc", "-o", "main"], cwd=tmp_path, check=True)
+        (tmp_path / "run.log").write_bytes(subprocess.check_output([tmp_path / "main"]))
+        return tmp_path / "run.log"
+
+    return run
+
+
+def durations(profile):
+    return {layer.name: layer.duration for layer in profile.layers}
+
+
+def test_each_invocation_is_a_run_with_names_counters_and_the_arena(play):
+    body = (
+        "for (int run = 1; run <= 3; run++) { OP(0, 0, 100 * run); ticks += 5; OP(0, 1, 70); ticks += 9999; }"
+    )
+    profile = hwprof.load(play(chain('a */ "%s', "b;fused"), body, counters="loads"), strict=True)
+    assert (len(profile.runs), profile.duration) == (3, 275)
+    assert durations(profile) == {'a */ "%s': 200, "b": 70}
+    first = profile.layers[0]
+    assert (first.minimum, first.maximum, first.counters) == (100, 300, {"loads": 600})
+    assert (first.scope.op, first.scope.output_shapes, first.scope.operations) == ("ADD", ((1, 4),), 4)
+    assert profile.memory == (hwprof.MemoryLevel("arena", capacity_bytes=4096, reserved_bytes=1234),)
+
+
+@pytest.mark.parametrize("summary", [None, 1])
+def test_subgraphs_run_inside_their_callers_and_are_counted_once(play, cli, summary):
+    body = """
+    CALL(0, 0, OP(1, 0, 1));
+    OP(0, 1, 20);
+    CALL(0, 2, for (int round = 0; round < 100; round++) { OP(2, 0, 3); OP(3, 0, 40); ticks += 1; });
+    CALL(0, 3, OP(5, 0, 500));
+    """
+    log = play(control_flow(), body, summary=summary)
+    profile = hwprof.load(log, strict=True)
+    outer = {"CALL_ONCE#0.0": 1, "is_small": 20, "loop": 4400, "choice": 500}
+    inner = {} if summary else {"set_up": 1, "condition": 300, "body": 4000, "else": 500}
+    assert durations(profile) == outer | inner
+    assert profile.duration == sum(outer.values())
+    rows = cli("report", log, "--format", "csv", "--by", "op").stdout.splitlines()[1:]
+    assert sum(int(row.split(",")[1]) for row in rows) == profile.duration
+
+
+def test_unselected_operators_still_begin_and_end_the_inference(play):
+    profile = hwprof.load(play(chain("a", "b", "c"), "OP(0, 0, 1); OP(0, 1, 20); OP(0, 2, 300);", only="b"))
+    assert (durations(profile), profile.duration, profile.complete) == ({"b": 20}, 321, True)
+
+
+def test_an_invocation_that_stops_early_does_not_shift_the_next(play):
+    profile = hwprof.load(play(chain("a", "b"), "OP(0, 0, 10); OP(0, 0, 10); OP(0, 1, 500);"))
+    assert [run.complete for run in profile.runs] == [False, True]
+    assert durations(profile) == {"a": 10, "b": 500}
+
+
+def test_events_inside_an_operator_are_part_of_it(play):
+    x, y = Tensor("x"), Tensor("y")
+    content = model(([x], [Op("TFLM_DECODE", [x], [y])], [y]))
+    profile = hwprof.load(play(content, "CALL(0, 0, OP(0, 0, 30); OP(0, 0, 30); ticks += 1);"), strict=True)
+    assert (durations(profile), len(profile.spans)) == ({"y": 61}, 2)
+
+
+def test_another_model_is_not_measured_under_these_names(play):
+    log = play(chain("a"), "OP(0, 0, 1); OP(0, 0, 1);", loaded=chain("a", width=8))
+    assert log.read_text() == "hwprof: nothing is measured: hwprof_tflm.h was generated for another model\n"
+
+
+def test_the_interpreter_can_be_named_later(play):
+    body = "OP(0, 0, 1); profiler.For(model, &interpreter); OP(0, 0, 50);"
+    log = play(chain("a"), body, given="profiler.For(model)")
+    assert "call For(model, interpreter)" in log.read_text()
+    assert durations(hwprof.load(log, strict=True)) == {"a": 50}
+
+
+def test_the_hosts_port_compiles_as_cpp(play):
+    profile = hwprof.load(play(chain("a"), "OP(0, 0, 1);", target="host", counters="all"), strict=True)
+    assert (profile.unit, [layer.name for layer in profile.layers]) == ("ns", ["a"])
+
+
+def test_the_command_line_writes_one_header(cli, tmp_path):
+    (tmp_path / "net.bin").write_bytes(chain("a"))
+    done = cli("instrument", tmp_path / "net.bin", "-t", "cortexm", "-o", tmp_path / "out")
+    assert [Path(line).name for line in done.stdout.splitlines()] == ["hwprof_tflm.h", "hwprof-plan.json"]
+
+
+def test_regions_are_refused(tmp_path):
+    with pytest.raises(hwprof.OptionError, match="takes no regions"):
+        hwprof.instrument(chain("a"), "host", regions="frame").write(tmp_path)
