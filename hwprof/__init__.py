@@ -51,6 +51,7 @@ from hwprof.model.files import StrPath, write_atomically
 from hwprof.model.released import released_name
 from hwprof.model.version import __version__
 from hwprof.planning.compiler import Compiler, Injection, Trial
+from hwprof.planning.diagnostics import Output
 from hwprof.planning.options import SCOPES
 from hwprof.planning.planner import Build, Planner
 from hwprof.plugin.builtins import make_registry
@@ -93,6 +94,7 @@ __all__ = [
     "OptionError",
     "Options",
     "Outcome",
+    "Output",
     "Peak",
     "Plan",
     "Planner",

@@ -17,7 +17,9 @@ VALUE_LIMIT = 1 << 56
 BYTES_IN, BYTES_OUT = "bytes_in", "bytes_out"
 PROBE_COST, PAUSES = "probe_cost", "pauses"
 MINIMUM, MAXIMUM = "minimum", "maximum"
-NOT_COUNTERS = (BYTES_IN, BYTES_OUT, PROBE_COST, PAUSES, MINIMUM, MAXIMUM)
+#: The CRC-32 of a layer's outputs. It adds up to nothing.
+CHECKSUM = "checksum"
+NOT_COUNTERS = (BYTES_IN, BYTES_OUT, PROBE_COST, PAUSES, MINIMUM, MAXIMUM, CHECKSUM)
 
 STRUCTURE = ("scope", "parent", "run", "core", "index", "start", "duration", "count")
 
