@@ -9,12 +9,13 @@ import attrs
 
 from hwprof.model import Graph, Options, Profile
 from hwprof.model.errors import OptionError
+from hwprof.model.steering import Generation, Steering
 from hwprof.planning.planner import Build, Planner
 from hwprof.plugin.registry import Crash, Registry, blame
 
 
 class Injection:
-    """A request for probes during one run of a command, and what became of it."""
+    """A request, for probes or for a Steering, during one run of a command, and what became of it."""
 
     def environment(self, base: Mapping[str, str]) -> Mapping[str, str]:
         """Return the command's environment with the request added."""
@@ -24,6 +25,11 @@ class Injection:
     def generated(self) -> int:
         """How many networks were generated with probes."""
         return 0
+
+    @property
+    def generations(self) -> Sequence[Generation]:
+        """The networks that were generated under a Steering."""
+        return ()
 
     def check(self) -> None:
         """Raise the HwprofError that stopped the compiler, if one did."""
@@ -74,6 +80,17 @@ class Compiler:
     ) -> AbstractContextManager[Injection] | None:
         """Prepare to reach this compiler wherever `command` runs it."""
         return None
+
+    def steer(self, command: Sequence[str], steering: Steering) -> AbstractContextManager[Injection] | None:
+        """Prepare to make this compiler follow `steering` wherever `command` runs it, and add no probes.
+
+        The compiler must refuse a build that `Steering.mismatch` objects to, and keep the user's limits.
+        """
+        return None
+
+    def attach_steering(self, subject: Any, steering: Steering) -> None:
+        """Make one of the compiler's objects follow `steering`, or raise an OptionError."""
+        raise OptionError(f"the compiler {self.name!r} cannot attach a tuning to a {type(subject).__name__}")
 
     def generate(self, model: str, dimensions: Mapping[str, int], planner: Planner) -> Build | None:
         """Return a build whose artifacts hold the model as instrumented code."""
