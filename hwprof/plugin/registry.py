@@ -136,9 +136,14 @@ class Registry:
         return Target(platform, " or ".join(map(repr, chain)), hooks)
 
     def each(self, hook: str) -> Mapping[str, pluggy.HookCaller]:
-        """Return a caller of `hook` for each plugin that has it, so that one can fail alone."""
+        """Return a caller of `hook` for each plugin that has it, so that one can fail alone.
+
+        Those marked `tryfirst` come first, and those marked `trylast` last.
+        """
         callers = {name: getattr(relay, hook) for name, relay in self._relays.items()}
-        return {name: caller for name, caller in callers.items() if caller.get_hookimpls()}
+        marks = {name: caller.get_hookimpls() for name, caller in callers.items()}
+        ranks = {name: own[0].trylast - own[0].tryfirst for name, own in marks.items() if own}
+        return {name: callers[name] for name in sorted(ranks, key=ranks.__getitem__)}
 
     def collect(self, hook: str, kind: type[Answer], /, **arguments: object) -> list[Answer]:
         """Return what every plugin lists for `hook`. One that fails is named once, and the rest count."""

@@ -90,6 +90,7 @@ def _row(program: Breakdown, entry: Entry) -> Record:
         "tiles": figures.tiles if split else None,
         "balance": figures.balance,
         "rate": figures.throughput or None,
+        "metrics": dict(figures.metrics) or None,
     }
     return {name: value for name, value in row.items() if value is not None}
 

@@ -26,6 +26,6 @@ class Emx(Compiler):
         return run_trial(trial, planner, registry)
 
 
-@hookimpl
+@hookimpl(trylast=True)  # it takes any file for an ONNX model
 def hwprof_compilers() -> list[Compiler]:
     return [Emx()]
