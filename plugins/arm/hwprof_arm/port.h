@@ -99,7 +99,7 @@ HWPROF_INLINE uint32_t hwprof_cortexm_clock(void) {
   const hwprof_cortexm_state *state = &hwprof_cortexm;
   const uint32_t source = state->source;
 #if HWPROF_CORTEXM_SYSTICK
-  if (source == HWPROF_CORTEXM_COUNTED) { /* all but the moments around the end of a period */
+  if (!HWPROF_UNLIKELY(source != HWPROF_CORTEXM_COUNTED)) { /* all but the moments around the end of a period */
     const uint32_t end = state->end, left = HWPROF_SYST_CVR;
     if (!HWPROF_UNLIKELY(HWPROF_ICSR & HWPROF_PENDSTSET || end != state->end || !left)) return end - left;
   }

@@ -1,8 +1,15 @@
 /* The application's vector table does not count SysTick's periods. So during a run another stands in,
  * which does, and which passes every exception on to the application's own handler. */
 
+/* GCC would add a stack protector's code even to a naked function. */
+#if defined(__clang__) || __GNUC__ >= 11
+#define HWPROF_BARE __attribute__((naked, no_instrument_function, no_stack_protector))
+#else
+#define HWPROF_BARE __attribute__((naked, no_instrument_function, optimize("no-stack-protector")))
+#endif
+
 /* It jumps, and leaves the registers as they were, since an operating system's handlers depend on them. */
-static __attribute__((naked)) void hwprof_cortexm_forward(void) {
+static HWPROF_BARE void hwprof_cortexm_forward(void) {
   __asm__ __volatile__(
       ".syntax unified\n"
       "   push {r0, r1, r2, r3}\n"
@@ -80,9 +87,11 @@ HWPROF_INLINE int hwprof_cortexm_kept_interrupt(const hwprof_cortexm_state *stat
 HWPROF_INLINE void hwprof_cortexm_return_interrupt(hwprof_cortexm_state *state) {
   const uint32_t mask = hwprof_cortexm_mask();
   if (state->handler && hwprof_cortexm_in_place()) {
-    if (hwprof_cortexm_changed(state)) state->ours = 0;
+    /* An application that has started the timer for itself has also chosen whether it interrupts. */
+    const int adopted = state->ours && hwprof_cortexm_changed(state);
+    if (adopted) state->ours = 0;
     hwprof_cortexm_switch(state, HWPROF_CORTEXM_IDLE);
-    if (state->handler == (uintptr_t)hwprof_cortexm_ignore && state->problem != HWPROF_CORTEXM_REPROGRAMMED) {
+    if (state->handler == (uintptr_t)hwprof_cortexm_ignore && !adopted) {
       HWPROF_SYST_CSR = state->setting &= ~HWPROF_SYST_TICKINT;
       HWPROF_ICSR = HWPROF_PENDSTCLR;
     }

@@ -28,10 +28,11 @@ def build_profiler(model: Model, planner: Planner) -> Build:
     build = planner.build()
 
     begins = {position: [build.begin(layer)] for position, layer in layers.items()}
-    ends = {position: [build.end(layer)] for position, layer in layers.items()}
+    ends = {position: build.end(layer) for position, layer in layers.items()}
     # The interpreter tells a profiler nothing of an inference but its operators.
     begins.setdefault(0, []).insert(0, build.begin(planner.network))
-    ends.setdefault(len(model.subgraphs[0].nodes) - 1, []).append(build.end(planner.network))
+    last = len(model.subgraphs[0].nodes) - 1
+    last_ends = [ends.pop(last, ""), build.end(planner.network)]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -47,6 +48,8 @@ def build_profiler(model: Model, planner: Planner) -> Build:
         decodes=any(node.op == "TFLM_DECODE" for node in model.nodes),
         begins=begins,
         ends=ends,
+        last=last,
+        last_ends=last_ends,
     )
     return attrs.evolve(build, artifacts={HEADER: text})
 

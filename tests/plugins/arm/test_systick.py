@@ -35,10 +35,10 @@ class TestCortexM(Conformance):
 def marked(tmp_path):
     """Run C with a region `work`, and return the profile and the output."""
 
-    def run(body, before="", *, target="cortexm", cpu="cortex-m4", **options):
+    def run(body, before="", *, target="cortexm", cpu="cortex-m4", flags=(), **options):
         hwprof.instrument(None, target, regions="work", **options).write(tmp_path)
         (tmp_path / "main.c").write_text(PROGRAM % (before, body))
-        output = run_on_qemu(tmp_path, "-Wall", "-Wextra", "-Werror", *tmp_path.glob("*.c"), cpu=cpu)
+        output = run_on_qemu(tmp_path, "-Wall", "-Wextra", "-Werror", *flags, *tmp_path.glob("*.c"), cpu=cpu)
         (tmp_path / "run.log").write_text(output)
         return hwprof.load(tmp_path / "run.log"), output
 
@@ -60,6 +60,12 @@ def test_a_region_may_outlast_the_timer_and_the_vectors_come_back(marked, cpu):
     assert profile.complete
     assert profile.layers[0].duration == pytest.approx(cycles(LONG), abs=150)
     assert "vectors 0, 0\n" in output
+
+
+@pytest.mark.parametrize("flags", ["-O0 -fstack-protector-all", "-Os -flto"])
+def test_the_interrupt_survives_the_compilers_options(marked, flags):
+    profile, _ = marked("SYSTICK[1] = 24999; SYSTICK[0] = 5; WORK(1000000);", flags=flags.split())
+    assert profile.layers[0].duration == pytest.approx(cycles(1_000_000), rel=0.002)
 
 
 def test_stamps_are_right_at_every_moment_of_a_period(marked):
@@ -132,6 +138,14 @@ def test_a_timer_reprogrammed_during_the_run_gives_no_time_and_stays_so(marked):
     )
     assert_refused(profile, "reprogrammed")
     assert "timer 24999, 5, 0" in output
+
+
+def test_a_polled_timer_is_never_left_interrupting(marked):
+    _, output = marked(
+        "SYSTICK[1] = 9999; SYSTICK[0] = 5; HWPROF_BEGIN(work); SYSTICK[1] = 4999; HWPROF_END(work);"
+        'printf("timer %lu, %lu\\n", SYSTICK[1], SYSTICK[0] & 7);'
+    )
+    assert "timer 4999, 5" in output
 
 
 def test_an_unprivileged_thread_gets_a_reason_and_no_fault(marked):
