@@ -49,11 +49,13 @@ from hwprof.model.diagnostics import logger, printable
 from hwprof.model.errors import HwprofError, LogError, ModelError, OptionError, PluginError, unknown
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.model.released import released_name
+from hwprof.model.steering import Candidate, Generation, Knobs, Steering, Traffic, TunableLayer
 from hwprof.model.version import __version__
 from hwprof.planning.compiler import Compiler, Injection, Trial
 from hwprof.planning.diagnostics import Output
 from hwprof.planning.options import SCOPES
 from hwprof.planning.planner import Build, Planner
+from hwprof.planning.tuning import Tuning, load_tuning
 from hwprof.plugin.builtins import make_registry
 from hwprof.plugin.hookspecs import hookimpl
 from hwprof.plugin.registry import Registry
@@ -66,6 +68,7 @@ __all__ = [
     "SCOPES",
     "Allocation",
     "Build",
+    "Candidate",
     "Compiler",
     "Context",
     "Counter",
@@ -74,6 +77,7 @@ __all__ = [
     "Fragments",
     "Frame",
     "FunctionTime",
+    "Generation",
     "Graph",
     "Grouping",
     "Harness",
@@ -82,6 +86,7 @@ __all__ = [
     "Injection",
     "Instrumentation",
     "Kind",
+    "Knobs",
     "Layer",
     "Log",
     "LogError",
@@ -115,10 +120,14 @@ __all__ = [
     "Span",
     "Spans",
     "Statistic",
+    "Steering",
     "StrPath",
     "Symptom",
     "Table",
+    "Traffic",
     "Trial",
+    "TunableLayer",
+    "Tuning",
     "View",
     "__version__",
     "concatenate",
@@ -127,6 +136,7 @@ __all__ = [
     "hookimpl",
     "instrument",
     "load",
+    "load_tuning",
     "logger",
     "make_registry",
     "parse_log",
