@@ -100,7 +100,8 @@ def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
         cores = (
             f" on {len(figures.cores)} cores" if scope.kind is Kind.KERNEL and len(figures.cores) > 1 else ""
         )
-        cells = {"op": printable(scope.op or ""), **_cells(program, figures)}
+        engine = printable(str(scope.details.get("engine") or ""))
+        cells = {"op": printable(scope.op or ""), "engine": engine, **_cells(program, figures)}
         if scope.kind not in (Kind.NETWORK, Kind.TILE, *LAYERS):
             cells |= {"kernel": "", "wait": "", "overhead": ""}
         marks = INSERTED * scope.inserted + PAUSED * figures.paused

@@ -54,6 +54,7 @@ def _slices(profile: Profile, placed: Timeline) -> Iterator[Event]:
     facts = {profile.unit: spans.duration, "tile": spans.index, **spans.values}
     facts["executions"] = np.where(spans.count > 1, spans.count, -1)
     names = [label(scope) for scope in profile.scopes]
+    engines = [{"engine": s.details["engine"]} if "engine" in s.details else {} for s in profile.scopes]
 
     threads: dict[tuple[int, int], list[tuple[int, list[float]]]] = {}
     used = len(profile.runs)  # a thread with the id of a process would be taken for its main thread
@@ -74,7 +75,8 @@ def _slices(profile: Profile, placed: Timeline) -> Iterator[Event]:
             "tid": thread,
             "ts": begin / 1000,
             "dur": (end - begin) / 1000,
-            "args": {name: value for name, value in zip(facts, values, strict=True) if value >= 0},
+            "args": {name: value for name, value in zip(facts, values, strict=True) if value >= 0}
+            | engines[scope],
         }
 
 

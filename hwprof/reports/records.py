@@ -57,6 +57,7 @@ def entry_record(program: Breakdown, entry: Entry) -> Record:
         "size_bytes": scope.size_bytes,
         "kind": scope.kind.value,
         "op": scope.op,
+        "engine": scope.details.get("engine"),
         "level": scope.level,
         "sources": list(scope.sources) or None,
         "inserted": scope.inserted or None,

@@ -188,6 +188,7 @@ def layer_facts(scope: Scope) -> list[tuple[str, str]]:
         ("Outputs", shapes(scope.output_shapes)),
         ("Operations", number(scope.operations)),
         ("Bytes", number(scope.size_bytes)),
+        ("Engine", str(scope.details.get("engine") or "")),
         ("Location", str(scope.details.get("location") or "")),
     ]
     return [(heading, printable(text)) for heading, text in pairs if text]
