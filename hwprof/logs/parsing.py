@@ -1,11 +1,15 @@
 """Finding out what a file holds, and turning it into a profile or a plan."""
 
 import contextlib
+import functools
+from collections.abc import Callable
 
 import attrs
+import pluggy
 
+from hwprof.logs.choice import choose
 from hwprof.logs.reading import has_utf16, read_log, saved_json, why_unreadable
-from hwprof.model import Harness, Kind, Log, Note, Outcome, Plan, Profile, storage
+from hwprof.model import Harness, Log, Note, Outcome, Plan, Profile, storage
 from hwprof.model.errors import LogError, PluginError
 from hwprof.model.files import StrPath
 from hwprof.model.profile import PROFILE_FORMAT
@@ -32,21 +36,13 @@ def parse(registry: Registry, log: Log, plan: Plan | None = None) -> Profile:
 
     log, losses = _with_harnesses(registry, log)
     profiles, refusals, failures = _ask_parsers(registry, log, plan)
-    # A harness's bare total is in most logs, and must not pass for the profile that a parser refused.
-    if refusals and all(_is_bare(profile) for profile in profiles):
-        raise refusals[0]
-    if not profiles:
+    if not profiles and not refusals:
         cause = why_unreadable(log) or f"no profile found in it; the known formats are: {_formats(registry)}"
         details = [*(note.text for note in losses), *failures, *registry.problems]
         raise LogError("; ".join([f"{log.name}: {cause}", *details]))
 
-    chosen = max(profiles, key=lambda p: (p.source == "hwprof", not _is_bare(p), len(p.spans)))
-    left_out = [other.source for other in profiles if other is not chosen and not _restates(other, chosen)]
-    warnings = [
-        *(f"{log.name} also holds a log in the format {source}, which is left out" for source in left_out),
-        *(f"another part of the file is left out: {refusal}" for refusal in refusals),
-    ]
-    notes = [*losses, *(Note(f"{text}; give each format a file of its own") for text in warnings)]
+    chosen = choose(log, profiles, refusals)
+    notes = list(losses)
     notes += (Note(text, kind=Outcome.PLUGIN_FAILED) for text in failures)
     if has_utf16(log):
         notes.append(
@@ -78,7 +74,8 @@ def _ask_parsers(
 ) -> tuple[list[Profile], list[LogError], list[str]]:
     """Ask every parser, since a file can hold several formats. Return their answers, refusals and crashes."""
     profiles, refusals, failures = [], [], []
-    for plugin, parse_log in registry.each("hwprof_parse_log").items():
+    callers = registry.each("hwprof_parse_log")
+    for plugin, parse_log in ((name, reader) for name in callers for reader in _readers(callers[name])):
         try:
             with blame(repr(plugin), "hwprof_parse_log"):
                 profile = parse_log(log=log, plan=plan)
@@ -94,18 +91,16 @@ def _ask_parsers(
     return profiles, refusals, failures
 
 
-def _is_bare(profile: Profile) -> bool:
-    """Whether it holds no more than the application's own totals."""
-    only_networks = all(scope.kind is Kind.NETWORK for scope in profile.scopes)
-    return (
-        only_networks and profile.source != "hwprof" and all(run.runtime is not None for run in profile.runs)
-    )
+def _readers(caller: pluggy.HookCaller) -> list[Callable[..., object]]:
+    """A plugin with several formats may implement the hook once for each, and all are then asked."""
+    implementations = caller.get_hookimpls()
+    if len(implementations) == 1 or any(each.wrapper or each.hookwrapper for each in implementations):
+        return [caller]
+    return [functools.partial(_call, each) for each in implementations]
 
 
-def _restates(other: Profile, chosen: Profile) -> bool:
-    """Whether `other` is only the harness's lines of the runs that `chosen` describes."""
-    runtimes = {run.runtime for run in chosen.runs}
-    return _is_bare(other) and all(run.runtime in runtimes for run in other.runs)
+def _call(implementation: pluggy.HookImpl, **arguments: object) -> object:
+    return implementation.function(*(arguments[name] for name in implementation.argnames))
 
 
 def _formats(registry: Registry) -> str:

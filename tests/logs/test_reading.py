@@ -1,20 +1,24 @@
 """Logs of every format, as they really arrive."""
 
+import functools
 import gzip
 import io
 import json
 import re
 from pathlib import Path
 
+import attrs
 import pytest
 
 import hwprof
 from hwprof import LogError
 from hwprof.logs import reading
 from support.foreign_logs import LOGS, durations, everything, notes, read
+from support.tool_logs import SAMPLES
 
 NATIVE = sorted((Path(__file__).parents[1] / "fixtures" / "gvsoc").glob("*.log"))
 ALL = {**{name: text.encode() for name, text in LOGS.items()}, **{p.name: p.read_bytes() for p in NATIVE}}
+TOOLS = {name: text.encode() for name, text in SAMPLES.items()}
 
 BUILD_OUTPUT = b"""[ 50%] Building C object Network.c.obj
 Network.c:9:10: warning: format '%u' expects argument of type 'unsigned int'
@@ -49,6 +53,12 @@ FORMS = {
     "tight core": each_line(b"[0]LINE"),
     "named core": each_line(b"core0: LINE"),
     "log level": each_line(b"12:00:01 INFO LINE"),
+    "esp-idf": each_line(b"I (1234) tflite: LINE"),
+    "zephyr": each_line(b"[00:00:01.234,567] <inf> main: LINE"),
+    "logcat": each_line(b"03-14 09:02:11.408  5120  5120 I tflite  : LINE"),
+    "serial monitor": each_line(b"12:00:01.123 -> LINE"),
+    "tabs as spaces": lambda data: data.replace(b"\t", b" "),
+    "no tabs": lambda data: data.replace(b"\t", b""),
     "indented": each_line(b"\t    LINE"),
     "quoted": each_line(b"> LINE"),
     "trailing blanks": each_line(b"LINE  \t"),
@@ -63,10 +73,19 @@ FORMS = {
 }
 
 
+@functools.cache
+def as_written(data):
+    return everything(read(data))
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_every_format_reads_the_same_in_this_form(form):
-    for name, data in ALL.items():
-        assert everything(read(FORMS[form](data))) == everything(read(data)), name
+    for name, data in {**ALL, **TOOLS}.items():
+        if (form, name) != (
+            "no final newline",
+            "tflm_csv.log",
+        ):  # nothing else shows that its last row is whole
+            assert everything(read(FORMS[form](data))) == as_written(data), name
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -76,7 +95,11 @@ def test_a_pipe_and_a_saved_profile_read_the_same(name, monkeypatch, tmp_path):
     piped.save(tmp_path / "run.json")
     edited = json.dumps(json.loads((tmp_path / "run.json").read_text()), indent=2, sort_keys=True)
     resaved = b"\xef\xbb\xbf" + edited.replace("\n", "\r\n").encode()
-    assert everything(piped) == everything(read(ALL[name])) == everything(read(resaved))
+    (tmp_path / "run.log").write_bytes(ALL[name])
+    (tmp_path / "run.json").write_bytes(resaved)
+    for other in ("run.log", "run.json"):
+        loaded = attrs.evolve(hwprof.load(tmp_path / other), provenance=piped.provenance)
+        assert everything(loaded) == everything(piped)
 
 
 @pytest.mark.parametrize("name", ALL)

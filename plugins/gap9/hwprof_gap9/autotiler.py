@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from hwprof import Kind, Log, Note, Profile, ProfileBuilder, Run, Scope, concatenate, hookimpl
+from hwprof import Kind, Log, Note, Outcome, Profile, ProfileBuilder, Run, Scope, concatenate, hookimpl
 
 #: The counts are 32-bit, and older applications print them as signed.
 _WRAP = 1 << 32
 _NAME_COLUMNS = 45
 _LISTED_LOSSES = 10
 
+#: The table of 2019 has no `Cycles:`, and says `Operation`. Some applications mix it with the newer one.
+_OLD_CYCLES = re.compile(r"(?<!Cycles):(?=\s*[^\s,:%]{1,16}, Operation:)")
+_OLD_WORD = re.compile(r"\bOperation(?=:|/Cycle:)")
 _ROW = re.compile(r": Cycles:(?! *%)")  # `%` is the application's source, quoted by a compiler
 _CYCLES = re.compile(r"\s*(-?\d{1,16}),", re.ASCII)
 _OPERATIONS = re.compile(r"Operations:\s*(-?\d{1,16}),", re.ASCII)
@@ -39,10 +42,13 @@ class _Row:
 
 @hookimpl
 def hwprof_parse_log(log: Log) -> Profile | None:
-    """Read AutoTiler's tables, with or without the percentage columns. Each table is a run."""
-    if ": Cycles:" not in log.text or "Operations" not in log.text:
+    """Read AutoTiler's tables, old and new, with or without the percentage columns. Each table is a run."""
+    text = log.text
+    if "Operation/Cycle:" in text:
+        text = _OLD_WORD.sub("Operations", _OLD_CYCLES.sub(": Cycles:", text))
+    if ": Cycles:" not in text or "Operations" not in text:
         return None
-    rows = list(_rows(log.text.split("\n")))
+    rows = list(_rows(text.split("\n")))
     if all(row.cycles is None for row in rows):
         return None
     tables = list(_tables(rows))
@@ -51,7 +57,8 @@ def hwprof_parse_log(log: Log) -> Profile | None:
     fullest = max(profiles, key=lambda profile: (profile.complete, len(profile.scopes)))
     names = {scope.name for scope in fullest.scopes}
     for position, profile in enumerate(profiles):
-        if not profile.complete and len(names) == len(fullest.scopes):
+        doubtful = not profile.complete or tables[position][1] is None
+        if doubtful and len(names) == len(fullest.scopes):
             fitted = _profile(*tables[position], log, fullest.scopes)
             profiles[position] = fitted if fitted.scopes == fullest.scopes else profile
     return concatenate(profiles)
@@ -160,10 +167,16 @@ def _profile(rows: Sequence[_Row], total: _Row | None, log: Log, scopes: Sequenc
             )
             duration = total.cycles if total.cycles > measured else None
 
+    if rows and (lacking := len(scopes) - 1 - len(rows)) > 0:
+        losses.append(
+            (rows[-1].line, f"{lacking:,} of the {len(scopes) - 1:,} layers of another table are missing")
+        )
+    stopped = all(row.cycles == 0 for row in (*rows, total) if row)
+
     builder = ProfileBuilder(scopes)
     known = {scope.name: scope for scope in scopes[1:]}
     network = scopes[0] if scopes else builder.scope(Kind.NETWORK, "network")
-    root = builder.span(network, duration)
+    root = builder.span(network, None if stopped else duration)
     for row in rows:
         cycles = row.cycles if cycles_hold or not row.contradicted else None
         operations = row.operations if operations_hold or not row.contradicted else None
@@ -175,14 +188,16 @@ def _profile(rows: Sequence[_Row], total: _Row | None, log: Log, scopes: Sequenc
             losses.append((row.line, f"the row of {row.name!r} {problem}"))
         operator = _OPERATOR.match(row.name)
         facts = {"op": operator[1] if operator else None, "operations": operations or None}
-        builder.span(
-            known.get(row.name) or builder.scope(Kind.LAYER, row.name, network, **facts), cycles, root
-        )
+        layer = known.get(row.name) or builder.scope(Kind.LAYER, row.name, network, **facts)
+        builder.span(layer, None if stopped else cycles, root)
 
     losses.sort()
     notes = [Note(f"{log.name}:{line}: {text}", "loss") for line, text in losses[:_LISTED_LOSSES]]
     if more := losses[_LISTED_LOSSES:]:
         notes.append(Note(f"{log.name}:{more[0][0]}: {len(more):,} more losses from here on", "loss"))
+    if stopped:
+        advice = "start the cycle counter, with gap_cl_starttimer, before the network runs"
+        notes.append(Note(f"every time is 0, which is no measurement: {advice}"))
     if total is None:
         notes.append(Note("the table has no Total: if the log was cut, later layers are missing"))
     if any(row.wrapped for row in (*rows, total) if row):
@@ -191,4 +206,15 @@ def _profile(rows: Sequence[_Row], total: _Row | None, log: Log, scopes: Sequenc
         )
     convention = "operations are as AutoTiler counts them: a multiply-accumulate is one, not two as elsewhere"
     notes.append(Note(convention, "info"))
-    return builder.build(Run(complete=not losses), target=log.target, source="autotiler", notes=tuple(notes))
+    unseen = "a changed name" if total else "a changed name, or a lost or repeated row"
+    notes.append(
+        Note(f"damage could not be seen in this format: {unseen}", "info", kind=Outcome.UNVERIFIABLE)
+    )
+    absent = {"cores": "AutoTiler times whole layers; waits, cores and counters need hwprof's own probes"}
+    if not rows:
+        absent = {
+            "layers": "only the table's Total is in the log; print a row for each entry of AT_GraphPerf"
+        }
+    return builder.build(
+        Run(complete=not losses), target=log.target, source="autotiler", absent=absent, notes=tuple(notes)
+    )

@@ -78,3 +78,14 @@ def test_published_tables(samples, name, layers, cycles, operations):
     assert sum(layer.duration for layer in profile.layers) == cycles
     assert sum(layer.scope.operations for layer in profile.layers) == operations
     assert profile.layers[0].name.startswith("S1_")
+
+
+def test_a_total_in_the_old_wording_closes_a_table_in_the_new():
+    body, _, total = TABLE.partition("Total")
+    profile = read(body + "Total" + total.replace(" Cycles:", "").replace("Operations", "Operation"))
+    assert (durations(profile), profile.duration, profile.complete) == (LAYERS, 43426, True)
+
+
+def test_a_cut_table_says_how_many_layers_another_has():
+    profile = read(TABLE + TABLE.splitlines(True)[0])
+    assert (len(profile.layers), "2 of the 3 layers" in notes(profile, "loss")) == (3, True)

@@ -1,0 +1,101 @@
+"""The profile of a graph that MATCH compiled: its summary, or else the lines that it prints while running."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from hwprof import Log, Note, Profile, Run
+from hwprof_readers.tables import Row, Table, assemble, unchecked
+from hwprof_readers.text import NS_PER, NUMBER, Prefix, numbered, unsigned
+
+_HEADER = re.compile(r"\bNode\s*Cycles?\s*$")
+_ROW = re.compile(r"\[([A-Za-z_]\w*)\]\s*(-?\d{1,10})$", re.ASCII)
+_CLOSING = "Profiling Mem Transfers Performance"
+_TRANSFER = re.compile(r"(?:LOAD|STORE)\]\s*Bytes:\s*\d+\s*Cycles:\s*(-?\d{1,10})")
+_DONE = re.compile(rf"\[(\w+) GRAPH\] (?:TVM|MATCH) node (\S+) done, took ({NUMBER}) ?ms")
+_CHECKSUM = re.compile(r"GRAPH\] .* output differs from checksum by (-?\d+)")
+
+
+@attrs.define
+class _Run:
+    progress: list[Row] = attrs.Factory(list)
+    summary: Table | None = None
+    ended: bool = False
+    #: The lines of rows that stand in no summary.
+    strays: list[int] = attrs.Factory(list)
+    wrong: list[bool] = attrs.Factory(list)
+
+    @property
+    def facts(self) -> Run:
+        return Run(errors=sum(self.wrong), checked=len(self.wrong)) if self.wrong else Run()
+
+
+def read(log: Log) -> Profile | None:
+    """Read each summary as a run. Transfers between memories are not layers."""
+    runs = list(_runs(log))
+    summed = any(run.summary and run.summary.rows for run in runs)
+    notes = [unchecked("a changed digit, or a lost row that no progress line or other run contradicts")]
+    if summed:
+        tables = [_summary(log, run, notes) for run in runs if run.summary or run.progress]
+    else:
+        tables = [Table(run.progress[0].line, run.progress, run=run.facts) for run in runs if run.progress]
+    if not any(table.rows for table in tables):
+        return None
+    tables.append(
+        Table(0, losses=[(line, "this row is in no summary") for run in runs for line in run.strays])
+    )
+    if summed:
+        notes.append(Note("MATCH calls the unit of the target's timestamps cycles, whatever it is", "info"))
+    if moved := sum(unsigned(int(cycles)) for cycles in _TRANSFER.findall(log.text)):
+        notes.append(
+            Note(
+                f"the total omits transfers to and from external memory: {moved:,} cycles in this log", "info"
+            )
+        )
+    return assemble(log, tables, "match", "cycles" if summed else "ns", notes)
+
+
+def _summary(log: Log, run: _Run, notes: list[Note]) -> Table:
+    if run.summary is None:
+        return Table(run.progress[0].line, losses=[(run.progress[-1].line, "no summary follows this run")])
+    table = attrs.evolve(run.summary, run=run.facts)
+    if run.progress:
+        table.check_count(table.line, len(run.progress))
+    for one, other in itertools.pairwise(table.rows):
+        if (one.name, one.duration) == (other.name, other.duration) and not run.progress:
+            notes.append(
+                Note(f"{log.name}:{other.line}: this row equals the last; it may be a repeated line")
+            )
+    if table.rows and not run.ended:
+        where = f"{log.name}:{table.rows[-1].line}"
+        notes.append(Note(f"{where}: no `{_CLOSING}` follows: if the log was cut, layers are missing"))
+    return table
+
+
+def _runs(log: Log) -> Iterator[_Run]:
+    run, prefix = _Run(), Prefix()
+    for line, text in numbered(log):
+        done, header = _DONE.search(text), _HEADER.search(text)
+        if (done or header) and (run.summary or (done and run.progress and run.progress[0].name == done[2])):
+            yield run
+            run = _Run()
+        if done:
+            run.progress.append(Row(line, done[2], round(float(done[3]) * NS_PER["ms"])))
+        elif header:
+            run.summary, prefix = Table(line), Prefix(text[: header.start()])
+        elif _CLOSING in text and '"' not in text:
+            if not run.summary or run.ended:
+                yield run
+                run = _Run(summary=Table(line, losses=[(line, "a summary ends here whose header is lost")]))
+            run.ended = True
+        elif checksum := _CHECKSUM.search(text):
+            run.wrong.append(int(checksum[1]) != 0)
+        elif run.summary and (row := _ROW.match(prefix.strip(text))) and not run.ended:
+            run.summary.rows.append(Row(line, row[1], unsigned(int(row[2]))))
+        elif run.summary and "tvmgen" in text and not run.ended and not _TRANSFER.search(text):
+            run.summary.lose(line, "a row is garbled or cut short")
+        elif "[tvmgen" in text and _ROW.search(text.rstrip()):
+            run.strays.append(line)
+    yield run

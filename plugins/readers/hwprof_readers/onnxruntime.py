@@ -1,0 +1,198 @@
+"""The JSON profile that ONNX Runtime writes with `enable_profiling`."""
+
+import bisect
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from hwprof import Log, LogError, Note, Profile
+from hwprof_readers.tables import Row, Table, assemble, unchecked
+from hwprof_readers.text import NS_PER
+
+_EVENT = re.compile(r'\{\s*"(?:cat|args|dur|name|ph|pid|tid|ts)"\s*:')
+_CLOSED = re.compile(r"\][^\w,}\]]*$", re.MULTILINE)
+_SUFFIX, _RUN = "_kernel_time", "model_run"
+_CONTROL_FLOW = ("If", "Loop", "Scan")
+#: No event is longer, and a garbled one must not cost a search through the whole file.
+_LONGEST = 1 << 20
+_MOST_GARBLED = 500
+
+
+@attrs.frozen
+class _Event:
+    line: int
+    name: str
+    thread: object
+    start_us: int
+    duration_us: int
+    args: dict[str, Any]
+
+    @property
+    def end_us(self) -> int:
+        return self.start_us + self.duration_us
+
+
+def read(log: Log) -> Profile | None:
+    """Read each `model_run` as a run, whose layers are the nodes of the outermost graph."""
+    losses: list[tuple[int, str]] = []
+    events = list(_events(log, losses))
+    if not events:
+        return assemble(log, [Table(0, losses=losses)], "onnxruntime", "ns") if _SUFFIX in log.text else None
+    runs = sorted((event for event in events if event.name == _RUN), key=lambda event: event.start_us)
+    nodes = [event for event in events if event.name.endswith(_SUFFIX)]
+    if not runs and not nodes:
+        raise LogError(f"{log.name}: ONNX Runtime's profile holds no run; call `run` before `end_profiling`")
+    outer = _outermost(nodes)
+    notes = [
+        Note(
+            "names are those after ONNX Runtime's optimisations, and its first run is often the slowest",
+            "info",
+        ),
+        unchecked("a changed time that overlaps no other, or a lost node that no other run contradicts"),
+    ]
+    if len(outer) < len(nodes):
+        notes.append(Note("the nodes of a subgraph count once, in the node that runs it", "info"))
+
+    inside, stray = _by_run(runs, outer)
+    parallel = any(len({node.thread for node in part}) > 1 for part in inside)
+    order = {name: at for at, name in enumerate(dict.fromkeys(node.name for node in outer))}
+    tables = [
+        _table(sorted(part, key=lambda node: order[node.name]) if parallel else part, run, parallel)
+        for part, run in [*zip(inside, runs, strict=True), *([(stray, None)] if stray else [])]
+    ]
+    _keep_common_shapes(tables)
+    if not _CLOSED.search(log.text, log.text.rfind('"model_run"')) and not stray:
+        losses.append(
+            (log.text.count("\n") + 1, "the list of events is not closed: later runs may be missing")
+        )
+    # Damage between two runs belongs to neither, and still makes the profile incomplete.
+    return assemble(log, [*tables, Table(0, losses=losses)], "onnxruntime", "ns", notes)
+
+
+def _events(log: Log, losses: list[tuple[int, str]]) -> Iterator[_Event]:
+    """Decode the events one by one, so that a file that is cut, or pasted in part, gives the rest."""
+    decoder, line, counted, done = json.JSONDecoder(), 1, 0, 0
+    for found in _EVENT.finditer(log.text):
+        if found.start() < done:
+            continue
+        line, counted = line + log.text.count("\n", counted, found.start()), found.start()
+        if done and re.search(r'"(?:dur|ts)"|\{', log.text[done:counted]):
+            losses.append((line - 1, "an event is garbled"))
+        try:
+            data, size = _decode(decoder, log.text, counted)
+        except (ValueError, RecursionError):
+            losses.append((line, "an event is garbled or cut short"))
+            if len(losses) > _MOST_GARBLED:
+                raise LogError(f"{log.name}:{line}: too many of ONNX Runtime's events are garbled") from None
+            done = 0
+            continue
+        done = counted + size
+        name, start, duration, args = data.get("name"), data.get("ts"), data.get("dur"), data.get("args")
+        if isinstance(name, str) and type(start) is int and type(duration) is int and duration >= 0:
+            if data.get("cat") in ("Node", "Session"):
+                yield _Event(
+                    line, name, data.get("tid"), start, duration, args if isinstance(args, dict) else {}
+                )
+            elif name.endswith(_SUFFIX) or name == _RUN:
+                losses.append((line, "an event is garbled"))
+        elif "cat" in data:
+            losses.append((line, "an event lacks its name or times"))
+
+
+def _decode(decoder: json.JSONDecoder, text: str, start: int) -> tuple[dict[str, Any], int]:
+    try:
+        return decoder.raw_decode(text[start : start + 4096])
+    except ValueError:
+        return decoder.raw_decode(text[start : start + _LONGEST])
+
+
+def _outermost(nodes: Sequence[_Event]) -> list[_Event]:
+    """Events are written as they end, so one that began before those written earlier contains them."""
+    threads: dict[str, list[tuple[int, _Event]]] = {}
+    for position, node in enumerate(nodes):
+        kept = threads.setdefault(str(node.thread), [])
+        op = node.args.get("op_name")
+        slack = op in _CONTROL_FLOW
+        while kept and kept[-1][1].start_us + slack > node.start_us and kept[-1][1].end_us <= node.end_us + 1:
+            if kept[-1][1].name == node.name or (slack and kept[-1][1].end_us == node.start_us):
+                break
+            kept.pop()
+        kept.append((position, node))
+    return [
+        node for _, node in sorted((entry for kept in threads.values() for entry in kept), key=lambda e: e[0])
+    ]
+
+
+def _by_run(runs: Sequence[_Event], nodes: Sequence[_Event]) -> tuple[list[list[_Event]], list[_Event]]:
+    """Several threads may run one session at once; a node then belongs to its own thread's run."""
+    inside: list[list[_Event]] = [[] for _ in runs]
+    stray = []
+    groups: dict[str | None, list[int]] = {None: list(range(len(runs)))}
+    for at, run in enumerate(runs):
+        groups.setdefault(str(run.thread), []).append(at)
+    for node in nodes:
+        for group in (groups.get(str(node.thread), []), groups[None]):
+            at = bisect.bisect_right(group, node.start_us, key=lambda at: runs[at].start_us) - 1
+            if at >= 0 and node.start_us <= runs[group[at]].end_us + 1:
+                inside[group[at]].append(node)
+                break
+        else:
+            stray.append(node)
+    return inside, stray
+
+
+def _table(nodes: Sequence[_Event], run: _Event | None, parallel: bool) -> Table:
+    first = run or min(nodes, key=lambda node: node.start_us)
+    table = Table(
+        nodes[0].line if nodes else first.line, total=run.duration_us * NS_PER["us"] if run else None
+    )
+    seen: set[str] = set()
+    for node, after in zip(nodes, [*nodes[1:], None], strict=False):
+        if node.name in seen and run is None:
+            break
+        op = node.args.get("op_name")
+        facts = {
+            f"{side}_shapes": _shapes(node.args.get(f"{side}_type_shape")) for side in ("input", "output")
+        }
+        row = Row(
+            node.line,
+            node.name.removesuffix(_SUFFIX),
+            node.duration_us * NS_PER["us"],
+            op=op if isinstance(op, str) else None,
+            start=(node.start_us - first.start_us) * NS_PER["us"],
+            facts={**facts, "parallel": parallel},
+        )
+        table.rows.append(row)
+        seen.add(node.name)
+        if after and not parallel and node.end_us > after.start_us + 1:
+            table.doubt(row, "overlaps the next node's")
+        elif run and node.end_us > run.end_us + 1:
+            table.doubt(row, "ends after its run")
+    if run is None:
+        table.lose(
+            table.line, f"no `{_RUN}` holds the nodes from here on: the file is cut, or a line is lost"
+        )
+    elif not nodes:
+        table.lose(run.line, "this run has no nodes")
+    return table
+
+
+def _shapes(tensors: object) -> tuple[tuple[int, ...], ...]:
+    """Each tensor is given as `{type: dimensions}`."""
+    found = [tensor for tensor in tensors if isinstance(tensor, dict)] if isinstance(tensors, list) else []
+    shapes = [shape for tensor in found for shape in tensor.values() if isinstance(shape, list)]
+    return tuple(tuple(shape) for shape in shapes if all(type(size) is int for size in shape))
+
+
+def _keep_common_shapes(tables: Sequence[Table]) -> None:
+    """A shape that depends on the input is no fact of the layer, and must not make its runs two programs."""
+    firsts: dict[str, dict[str, Any]] = {}
+    for row in (row for table in tables for row in table.rows):
+        first = firsts.setdefault(row.name, row.facts)
+        first.update(
+            {side: () for side in ("input_shapes", "output_shapes") if first[side] != row.facts[side]}
+        )
+        row.facts = first

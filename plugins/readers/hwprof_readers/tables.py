@@ -1,0 +1,204 @@
+"""What every reader finds, a table of layers for each run, and the profile that such tables make."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from hwprof import Kind, Log, LogError, Note, Outcome, Profile, ProfileBuilder, Run, concatenate
+
+_LISTED_LOSSES = 10
+_OWN_PROBES = "hwprof's own probes"
+
+
+@attrs.define
+class Row:
+    """One layer in one run. A duration of None is lost, or was never measured."""
+
+    line: int
+    name: str
+    duration: int | None
+    op: str | None = None
+    #: For one call; a multiply-accumulate is two.
+    operations: int | None = None
+    count: int = 1
+    start: int | None = None
+    counters: dict[str, int] = attrs.Factory(dict)
+    #: Further fields of its `Scope`.
+    facts: dict[str, Any] = attrs.Factory(dict)
+
+
+@attrs.define
+class Table:
+    """One run."""
+
+    line: int
+    rows: list[Row] = attrs.Factory(list)
+    name: str = "network"
+    total: int | None = None
+    run: Run = attrs.Factory(Run)
+    losses: list[tuple[int, str]] = attrs.Factory(list)
+    #: A total or a count of its own shows whether it has all its rows, so other runs need not.
+    closed: bool = False
+
+    @property
+    def sum(self) -> int:
+        """The time of the rows that have one."""
+        return sum(row.duration or 0 for row in self.rows)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The layers' names, in order."""
+        return tuple(row.name for row in self.rows)
+
+    def lose(self, line: int, text: str) -> None:
+        """Record damage, which makes the run incomplete."""
+        self.losses.append((line, text))
+
+    def doubt(self, row: Row, reason: str) -> None:
+        """Take away a row's time, since something else in the log contradicts it."""
+        row.duration = None
+        self.lose(row.line, f"the time of {row.name!r} {reason}")
+
+    def check_numbering(self, indices: Sequence[int]) -> None:
+        """Compare the rows' printed numbers with 0, 1, 2 and so on."""
+        for row, index, before in zip(self.rows, indices, [-1, *indices], strict=False):
+            if index > before + 1:
+                self.lose(row.line, f"{layers(index - before - 1)} missing before number {index}")
+            elif index <= before:
+                self.lose(row.line, f"number {index} follows number {before}: a row repeats or has moved")
+
+    def check_count(self, line: int, count: int) -> None:
+        """Compare the rows with how many the tool says there are."""
+        if count > len(self.rows):
+            self.lose(line, f"{layers(count - len(self.rows))} missing, of {count:,}")
+        elif count < len(self.rows):
+            self.lose(line, f"there are {len(self.rows):,} rows for {count:,} layers")
+
+
+def layers(count: int) -> str:
+    """Return `1 layer is` or `2 layers are`."""
+    return "1 layer is" if count == 1 else f"{count:,} layers are"
+
+
+def unchecked(what: str) -> Note:
+    """Return the note that names the damage against which a format has no check."""
+    return Note(f"damage could not be seen in this format: {what}", "info", kind=Outcome.UNVERIFIABLE)
+
+
+def assemble(
+    log: Log, tables: Sequence[Table], source: str, unit: str, notes: Sequence[Note] = (), **facts: Any
+) -> Profile | None:
+    """Return the profile of the tables, or None if they hold nothing. `facts` are fields of `Profile`.
+
+    `stopped` is advice for when every time is 0.
+    """
+    advice = facts.pop("stopped", "the clock was not running")
+    losses = [loss for table in tables if not table.rows and table.total is None for loss in table.losses]
+    tables = [table for table in tables if table.rows or table.total is not None]
+    if not tables:
+        if losses:
+            raise LogError(f"{log.name}:{losses[0][0]}: {losses[0][1]}, and no other figure is left")
+        return None
+    notes = list(notes)
+    if stopped := [table for table in tables if _stopped(table)]:
+        where = "" if len(stopped) == len(tables) else f" in {len(stopped):,} of {len(tables):,} runs"
+        notes.append(Note(f"every time is 0{where}, which is no measurement: {advice}"))
+        for table in stopped:
+            table.total = None
+            for row in table.rows:
+                row.duration = None
+    _share_layers(tables)
+
+    absent = dict(facts.pop("absent", {}))
+    if any(table.rows for table in tables):
+        absent.pop("layers", None)
+        absent["cores"] = f"this tool times whole layers; waits, cores and counters need {_OWN_PROBES}"
+    losses += [loss for table in tables for loss in table.losses]
+    try:
+        profile = concatenate([_profile(table, unit=unit, source=source, **facts) for table in tables])
+    except LogError as error:
+        raise LogError(f"{log.name}: {error}") from error
+    notes = [*_loss_notes(log, losses), *dict.fromkeys(notes)]
+    return attrs.evolve(profile, target=log.target, absent=absent, notes=tuple(notes))
+
+
+def _stopped(table: Table) -> bool:
+    times = [table.total, *(row.duration for row in table.rows)]
+    return 0 in times and not any(times)
+
+
+def _share_layers(tables: Sequence[Table]) -> None:
+    """Compare each run that cannot vouch for itself with the usual run, and give it the layers it lacks."""
+    whole = [table for table in tables if not table.losses] or tables
+    counts = Counter((table.name, table.names) for table in whole)
+    usual: dict[str, Table] = {}
+    for table in sorted(whole, key=lambda table: (counts[table.name, table.names], len(table.rows))):
+        usual[table.name] = table
+    for table in tables:
+        model = usual.get(table.name, table)
+        if table.names == model.names or not table.rows or (table.closed and not table.losses):
+            continue
+        head = _common(table.names, model.names)
+        tail = _common(table.names[::-1], model.names[::-1])
+        missing, remaining = len(model.rows) - len(table.rows), iter(model.names)
+        if missing > 0 and all(name in remaining for name in table.names):
+            if table.losses or head + tail >= len(table.rows) or missing < len(table.rows):
+                table.lose(table.rows[min(head, len(table.rows) - 1)].line, _lacks(missing, model))
+                table.rows = _fitted(table.rows, model, head, tail)
+        elif not table.losses and 2 * (head + tail) >= len(model.rows):
+            table.lose(table.line, f"this run's layers differ from those of the run at line {model.line}")
+
+
+def _lacks(missing: int, model: Table) -> str:
+    return f"{layers(missing)} missing, of the {len(model.rows):,} in the run at line {model.line}"
+
+
+def _common(one: Sequence[str], other: Sequence[str]) -> int:
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
+
+
+def _fitted(rows: Sequence[Row], model: Table, head: int, tail: int) -> list[Row]:
+    """Where names repeat, only the rows before and after the place of the loss are known to be which."""
+    if len(set(model.names)) == len(model.rows):
+        by_name = {row.name: row for row in rows}
+        known = {at: by_name[name] for at, name in enumerate(model.names) if name in by_name}
+    else:
+        known = dict(enumerate(rows[: min(head, len(rows) - tail)]))
+        known |= {len(model.rows) - at: rows[-at] for at in range(1, min(tail, len(rows) - head) + 1)}
+    return [
+        attrs.evolve(known[at], op=like.op, operations=like.operations, facts=like.facts)
+        if at in known
+        else attrs.evolve(like, duration=None, start=None, counters={})
+        for at, like in enumerate(model.rows)
+    ]
+
+
+def _profile(table: Table, **facts: Any) -> Profile:
+    builder = ProfileBuilder()
+    network = builder.scope(Kind.NETWORK, table.name)
+    total, timed = table.total, [row.duration is not None for row in table.rows]
+    if (
+        total is None
+        and not table.losses
+        and all(timed)
+        and not any(row.facts.get("parallel") for row in table.rows)
+    ):
+        total = table.sum if table.rows else None
+    root = builder.span(network, total, start=0 if any(row.start for row in table.rows) else None)
+    for row in table.rows:
+        scope = builder.scope(
+            Kind.LAYER, row.name, network, op=row.op, operations=row.operations, **row.facts
+        )
+        builder.span(scope, row.duration, root, start=row.start, count=row.count, **row.counters)
+    return builder.build(attrs.evolve(table.run, complete=not table.losses), **facts)
+
+
+def _loss_notes(log: Log, losses: Sequence[tuple[int, str]]) -> Iterator[Note]:
+    losses = sorted(set(losses))
+    for line, text in losses[:_LISTED_LOSSES]:
+        yield Note(f"{log.name}:{line}: {text}", "loss")
+    if more := losses[_LISTED_LOSSES:]:
+        yield Note(f"{log.name}:{more[0][0]}: {len(more):,} more losses, up to line {more[-1][0]}", "loss")

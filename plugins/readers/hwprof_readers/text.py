@@ -1,0 +1,70 @@
+"""Finding a tool's lines and numbers among loggers' prefixes."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from hwprof import Log, LogError
+
+#: A number as C's `%f` or `%g`, or Python, prints it.
+NUMBER = r"(?:\d{1,20}(?:\.\d{0,20})?(?:[eE][+-]?\d{1,2})?)"
+NS_PER = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+WRAP = 1 << 32
+
+_NUMBER = re.compile(NUMBER, re.ASCII)
+_GROUPED = re.compile(r"\d{1,3}(?:[., \u202f]\d{3})+")
+_NOISE = re.compile(r"\ufffd{0,8}\0[\0\ufffd]*")
+_LONGEST_PREFIX = 200
+
+
+def numbered(log: Log) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number, without the noise that a reset leaves on a serial line."""
+    text = _NOISE.sub("", log.text) if "\0" in log.text else log.text
+    return enumerate(text.split("\n"), 1)
+
+
+def number(text: str, *, decimal_comma: bool = False) -> float | None:
+    """Return the value of a cell, or None if it is not a number."""
+    text = text.strip().replace(",", ".") if decimal_comma else text.strip()
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def refuse_grouping(log: Log, line: int, *counts: str) -> None:
+    """Refuse whole numbers that a spreadsheet has grouped, since `1.250` also reads as a fraction."""
+    if grouped := next(filter(_GROUPED.fullmatch, counts), None):
+        raise LogError(
+            f"{log.name}:{line}: {grouped!r} has a thousands separator; use the file as the tool wrote it"
+        )
+
+
+def unsigned(count: int) -> int:
+    """Undo the printing of a 32-bit count with `%d`."""
+    return count + WRAP if -WRAP // 2 <= count < 0 else abs(count)
+
+
+def last_word(head: str) -> str:
+    """Return the name that ends `head`, without a prefix that is spaced from it or touches it."""
+    word = "".join(head[-_LONGEST_PREFIX:].split()[-1:]).replace("\ufffd", "")
+    return re.split(r"[\]>|]|(?<!:):(?!:)", word)[-1].lstrip("`")
+
+
+def cells(line: str, delimiter: str) -> list[str]:
+    """Split one line of a CSV file. A line that no CSV reader takes has no cells."""
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return []
+
+
+class Prefix:
+    """What a logger put before a table's header, and so, with other digits, before its rows."""
+
+    def __init__(self, head: str = "") -> None:
+        parts = re.findall(r"\d+|\S", head[:_LONGEST_PREFIX].rstrip('"'))
+        shape = "".join(r"\s*\d+(?!\d)" if part.isdigit() else rf"\s*{re.escape(part)}" for part in parts)
+        self._pattern = re.compile(shape)
+
+    def strip(self, line: str) -> str:
+        """Return the line without the prefix, if it has it, and without the spaces around it."""
+        found = self._pattern.match(line)
+        return line[found.end() if found else 0 :].strip()

@@ -1,0 +1,149 @@
+"""The lines of MicroProfiler's `Log`, `LogCsv` and `LogTicksPerTagCsv`, and of its older and forked forms."""
+
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from hwprof import Log
+from hwprof_readers.text import NS_PER, WRAP, Prefix, last_word, numbered, unsigned
+from hwprof_readers.tflm_runs import Event
+
+#: How the tags begin that decompression kernels add inside their operator.
+INSIDE = "Decompress"
+
+_TOOK = re.compile(
+    r" took +(?P<time>-?\d{1,16}) +(?:ticks(?: +\((?P<ms>-?\d{1,16}) ms\)|(?=[\s.]*$))"
+    r"|(?P<unit>cycles|microseconds|[u\xb5\u03bc]s|ms)\b(?! *[a-z(]))"
+)
+_REMAINS = re.compile(r"(?<=[A-Z0-9]) took(?! [^ ]{0,3}%)|\d ticks \(|\d ms\)\.")
+_STUB = re.compile(r"([A-Z0-9_]{3,}(?= t)|(?:CONV|DEPTHW|FULLY|AVERAGE|MAX_P|SOFTM)[A-Z0-9_]*)(?: to?o?)?")
+_CSV_HEADER = re.compile(r'"?Event"?\s*[,;\s]\s*"?Tag"?\s*[,;\s]\s*"?(Ticks|uSeconds)')
+_CSV_ROW = re.compile(
+    r'"?(\d{1,6})"?\s*[,;\t]\s*"?([^,;\t"]+?)"?\s*[,;\t]\s*"?(-?\d{1,16})"?\s*(?:[,;\t<]|$)'
+)
+_CSV_REMAINS = re.compile(r"\d{1,6}[,;]|.*[A-Z],-?\d+$")
+_TAGS_HEADER = re.compile(r'"?Unique Tag"?[,;\s]+"?Total ticks')
+_TAGS_ROW = re.compile(r'"?([^,;"]{1,200}?)"?\s*[,;\t]\s*"?(-?\d{1,16})"?$')
+_TAGS_TOTAL = re.compile(r'total number of ticks"?[,;\s]+"?(-?\d{1,16})"?\s*$')
+_BENCHMARK = re.compile(r"(\w+)\((\d{1,9})\)")
+_SETUP = re.compile(r"tflite::|Initialize|AllocateTensors")
+
+
+@attrs.define
+class Dump:
+    """Events that were printed together: one run or several."""
+
+    #: `log`, `cycles`, `time`, `csv` or `tags`.
+    form: str
+    line: int
+    unit: str = "ticks"
+    events: list[Event] = attrs.Factory(list)
+    #: What follows each event of `log` in milliseconds, and what precedes each of `csv`.
+    milliseconds: list[int | None] = attrs.Factory(list)
+    indices: list[int] = attrs.Factory(list)
+    #: The line and the sum of the events, if the application or a `tags` table printed it.
+    total: tuple[int, int] | None = None
+    #: A benchmark's name and number of runs.
+    benchmark: tuple[str, int] | None = None
+    losses: list[tuple[int, str]] = attrs.Factory(list)
+
+    def add(self, line: int, tag: str, printed: str | None, gap: int = 0, scale: int = 1) -> None:
+        """Add an event. MicroProfiler starts each with a time of -1."""
+        time = None if printed is None else unsigned(int(printed))
+        if time is None:
+            self.losses.append((line, f"the line of {tag!r} is garbled or cut short"))
+        elif time == WRAP - 1:
+            self.losses.append((line, f"{tag!r} began and never ended"))
+        self.events.append(Event(line, tag, None if time in (None, WRAP - 1) else (time or 0) * scale, gap))
+
+
+def is_setup(tag: str) -> bool:
+    """Whether an event is one of the benchmarks' steps before the first run."""
+    return bool(_SETUP.search(tag))
+
+
+def is_layer(tag: str) -> bool:
+    """Whether an event is neither set-up nor timed inside an operator."""
+    return not is_setup(tag) and not tag.startswith(INSIDE)
+
+
+def took_dumps(log: Log) -> Iterator[Dump]:
+    """Yield the `<tag> took ...` lines. A benchmark's total, or a table, stands between two dumps."""
+    dumps: dict[str, Dump] = {}
+    gap, prefix, last = 0, Prefix(), "log"
+    for line, text in numbered(log):
+        matches = list(_TOOK.finditer(text)) if " took " in text else []
+        done = 0
+        for match in matches:
+            head, done = text[done : match.start()].rstrip(), match.end()
+            tag = last_word(head.lstrip("."))
+            form = {None: "log", "cycles": "cycles"}.get(match["unit"], "time")
+            if is_setup(head[-60:]):
+                continue
+            if benchmark := _BENCHMARK.fullmatch(tag):
+                if form in dumps:
+                    yield dumps.pop(form)
+                if form == "log":
+                    total = (line, unsigned(int(match["time"])))
+                    dumps[form] = Dump(form, line, total=total, benchmark=(benchmark[1], int(benchmark[2])))
+                continue
+            dump = dumps.setdefault(form, Dump(form, line, "ns" if form == "time" else "ticks"))
+            scale = NS_PER["ms" if match["unit"] == "ms" else "us"] if form == "time" else 1
+            dump.add(line, tag, match["time"], gap, scale)
+            dump.milliseconds.append(int(match["ms"]) if match["ms"] else None)
+            if len(dump.events) == 1:
+                prefix = Prefix(head.removesuffix(tag))
+            gap, last = 0, form
+        if matches:
+            continue
+        if _TAGS_HEADER.search(text):
+            yield from (dumps.pop(form) for form in list(dumps))
+        elif '"' not in text and _REMAINS.search(text) and not is_setup(text):
+            tag = last_word(text.partition(" took")[0]) if " took" in text else ""
+            if tag.isupper() or not tag or "tick" in text:
+                dump = dumps.setdefault(last, Dump(last, line))
+                dump.add(line, tag or "?", None, gap)
+                dump.milliseconds.append(None)
+                gap = 0
+                continue
+        elif not gap and last in dumps and (stub := _STUB.fullmatch(prefix.strip(text))):
+            dumps[last].losses.append((line, f"the line of {stub[1]!r} is cut short"))
+        gap = max(gap, 2 if prefix.strip(text) else 1)
+    yield from dumps.values()
+
+
+def table_dumps(log: Log) -> Iterator[Dump]:
+    """Yield the tables of `LogCsv` and `LogTicksPerTagCsv`."""
+    dump, prefix = None, Prefix()
+    for line, text in numbered(log):
+        if header := _CSV_HEADER.search(text) or _TAGS_HEADER.search(text):
+            if dump:
+                yield dump
+            unit = "ns" if header[0].endswith("uSeconds") else "ticks"
+            dump = Dump("csv" if header.re is _CSV_HEADER else "tags", line, unit)
+            prefix = Prefix(text[: header.start()])
+        elif total := _TAGS_TOTAL.search(text):
+            if not dump or dump.form != "tags":
+                yield from [dump] if dump else []
+                dump = Dump("tags", line, losses=[(line, "a table by tag ends here whose header is lost")])
+            dump.total = (line, unsigned(int(total[1])))
+            yield dump
+            dump = None
+        elif dump and dump.form == "tags":
+            if row := _TAGS_ROW.fullmatch(prefix.strip(text)):
+                dump.add(line, row[1], row[2])
+        elif dump and (row := _CSV_ROW.match(prefix.strip(text))):
+            if int(row[1]) == 0 and len(dump.events) > 1:  # the next header is lost, which loses nothing
+                yield dump
+                dump = Dump("csv", line, dump.unit)
+            dump.add(line, row[2], row[3], scale=NS_PER["us"] if dump.unit == "ns" else 1)
+            dump.indices.append(int(row[1]))
+        elif dump and _CSV_REMAINS.match(prefix.strip(text)) and line - 1 <= _end(dump):
+            dump.losses.append((line, "a row is garbled or cut short"))
+    if dump:
+        yield dump
+
+
+def _end(dump: Dump) -> int:
+    return dump.events[-1].line if dump.events else dump.line

@@ -1,0 +1,148 @@
+"""Vela's estimates for each layer (`--verbose-performance`): the CSV file, or the table that it prints."""
+
+import re
+import statistics
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from hwprof import Log, Note, Profile
+from hwprof_readers.tables import Row, Table, assemble, unchecked
+from hwprof_readers.text import Prefix, cells, number, numbered, refuse_grouping
+
+_FIRST = re.compile(r'"?(?:Original Operator|[A-Za-z]+_operator)"?(\s*[,;]|\s)')
+_NAMES = re.compile(r"\w+ (?:Operator|Usage|Cycles|AC|Count)|\S+ \(\w+\)|\S+")
+_COUNTERS = {
+    "NPU": "npu_cycles",
+    "SRAM AC": "sram_access_cycles",
+    "DRAM AC": "dram_access_cycles",
+    "OnFlash AC": "on_chip_flash_access_cycles",
+    "OffFlash AC": "off_chip_flash_access_cycles",
+}
+_SHARE = "Network%"
+
+
+@attrs.frozen
+class _Line:
+    row: Row
+    #: Of the network's cycles, in percent, and how far rounding may have moved it.
+    share: float | None = None
+    rounding: float = 0.0
+    on_cpu: bool = False
+
+
+def read(log: Log) -> Profile | None:
+    """Read each network's rows. A header comes again for each subgraph, until the shares reach 100%."""
+    networks: list[list[_Line]] = []
+    for lines in _subgraphs(log):
+        if not networks or sum(line.share or 0 for line in networks[-1]) > 99.5:
+            networks.append([])
+        networks[-1] += lines
+    notes = [
+        Note("these are Vela's estimates for the NPU, not measurements"),
+        Note("the NPU's and the memories' cycles overlap; the largest is what limits a layer", "info"),
+        unchecked("a changed name or count, or a lost row whose share is printed as 0.01% or less"),
+    ]
+    if on_cpu := sum(line.on_cpu for lines in networks for line in lines):
+        notes.append(
+            Note(
+                f"{on_cpu:,} operator(s) run on the CPU, for which Vela has no estimate; the total omits them"
+            )
+        )
+    tables = [_table(lines) for lines in networks if lines]
+    return assemble(log, tables, "vela", "cycles", notes, estimated=True, stopped="nothing runs on the NPU")
+
+
+def _subgraphs(log: Log) -> Iterator[list[_Line]]:
+    lines: list[_Line] = []
+    names: list[str] = []
+    delimiter, prefix = "", Prefix()
+    for line, text in numbered(log):
+        if "Op Cycles" in text and (first := _FIRST.search(text)):
+            yield lines
+            lines, prefix, header = [], Prefix(text[: first.start()]), text[first.start() :].strip()
+            delimiter = first[1].strip() or ("\t" if "\t" in header else "")
+            names = cells(header, delimiter) if delimiter else _NAMES.findall(header)
+            names = [_SHARE if name == "Network% (cycles)" else name for name in names if name]
+        elif names:
+            text = prefix.strip(text)
+            row = cells(text, delimiter) if delimiter else text.split(None, len(names) - 1)
+            figures = sum(number(cell, decimal_comma=delimiter == ";") is not None for cell in row)
+            cut = (
+                delimiter
+                and lines
+                and line == lines[-1].row.line + 1
+                and len(row) > 1
+                and row[0].isidentifier()
+            )
+            if figures >= 6 or cut:
+                counts = ("MAC Count", "SRAM Usage", *(("Op Cycles",) if "Target" in names else ()))
+                refuse_grouping(
+                    log, line, *(cell for name, cell in zip(names, row, strict=False) if name in counts)
+                )
+                lines.append(_line(line, names, row, delimiter))
+    yield lines
+
+
+def _line(line: int, names: Sequence[str], row: Sequence[str], delimiter: str) -> _Line:
+    cell = dict(reversed(list(zip(names, row, strict=False))))  # the first `Network%` is that of the cycles
+    # Vela does not quote a name that holds commas.
+    name = (
+        delimiter.join(row[len(names) - 1 :]).rstrip(delimiter) if names[-1] == "Name" else cell.get("Name")
+    )
+    cycles, share, macs, *counts = (
+        number(cell.get(column, ""), decimal_comma=delimiter == ";")
+        for column in ("Op Cycles", _SHARE, "MAC Count", *_COUNTERS)
+    )
+    whole = len(row) >= len(names) - 1 and cycles is not None
+    on_cpu = cell.get("Target") == "CPU"
+    found = Row(
+        line,
+        name or row[0],
+        round(cycles or 0) if whole and not on_cpu else None,
+        op=cell.get("NNG Operator"),
+    )
+    if on_cpu:
+        found.op = row[0]
+    elif whole:
+        found.operations = 2 * round(macs) if macs else None
+        found.counters = {
+            key: round(n) for key, n in zip(_COUNTERS.values(), counts, strict=True) if n is not None
+        }
+    decimals = len(re.split("[.,]", cell.get(_SHARE, "") + ".")[1])
+    return _Line(found, share if whole else None, 0.5 * 10.0**-decimals if share else 0.005, on_cpu)
+
+
+def _table(lines: Sequence[_Line]) -> Table:
+    """Each row's share repeats its cycles as a part of the total, and the shares add up to 100."""
+    table = Table(lines[0].row.line, [line.row for line in lines], closed=True)
+    for line in lines:
+        if line.row.duration is None and not line.on_cpu:
+            table.lose(line.row.line, f"the row of {line.row.name!r} is garbled or cut short")
+    shared = [
+        (line.share, line.rounding, line.row)
+        for line in lines
+        if line.share is not None and line.row.duration is not None
+    ]
+    largest = sorted((entry for entry in shared if entry[0]), key=lambda entry: -entry[0])[:3]
+    if largest:
+        total = statistics.median_low(100 * (row.duration or 0) / share for share, _, row in largest)
+        error = max(rounding / share + 0.5 / (row.duration or 1) for share, rounding, row in largest)
+        if all(rounding < 1e-6 for _, rounding, _ in largest) and abs(total - round(total)) < 1e-3:
+            error = 1e-9
+        for share, rounding, row in shared:
+            if (
+                abs((row.duration or 0) - total * share / 100)
+                > 0.51 + total * (rounding + error * share) / 100
+            ):
+                table.doubt(row, "disagrees with its share of the network")
+        covered = sum(share for share, _, _ in shared)
+        if (
+            abs(table.sum - total) > total * error + 0.5 * len(shared) * (error > 1e-9) + 0.5
+            and not table.losses
+        ):
+            found = f"the rows add to {table.sum:,} of {total:,.0f} cycles ({covered:.4g}%)"
+            table.lose(lines[-1].row.line, f"{found}: rows are missing or repeated")
+    if not table.losses:
+        table.total = table.sum
+    return table

@@ -1,0 +1,144 @@
+"""The counters that XRT's `aie_profile` polls from an AI Engine array."""
+
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from hwprof import Log, LogError, Note, Profile
+from hwprof_readers.tables import Row, Table, assemble, unchecked
+from hwprof_readers.text import WRAP, Prefix, cells, number, numbered, refuse_grouping
+
+_HEADER = re.compile(r'"?timestamp"?\s*([,;\t])\s*"?column\W+row\W+start\W+end\W+reset\W+value\W+timer')
+_CLOCK = re.compile(r"Clock frequency \(MHz\): *(\d{1,5}(?:\.\d{1,9})?)")
+_CORE_SETS = re.compile(r"core module metric sets:(.*?)(?:# |METRIC_DATA)", re.DOTALL)
+_ACTIVE = 28
+#: A core's events have these numbers in every generation. The names are those of hwprof's own AIE counters.
+_COUNTERS = {
+    22: "tile_stalls",
+    23: "tile_memory_stalls",
+    24: "tile_stream_stalls",
+    25: "tile_cascade_stalls",
+    26: "tile_lock_stalls",
+    37: "tile_vector_instructions",
+    38: "tile_loads",
+    39: "tile_stores",
+}
+#: Other modules' events are offset by at least this, in every version of the file.
+_CORE_EVENTS = 128
+#: What XRT writes when it does not know the frequency.
+_DEFAULT_MHZ = 1200
+
+
+@attrs.define
+class _Series:
+    """One counter over the polls."""
+
+    line: int
+    raw: int
+    timer: int
+    value: int
+    timestamp: float
+    polls: int = 1
+    broken: bool = False
+
+
+def read(log: Log) -> Profile | None:
+    """Read each core as a layer that runs beside the others, with its active cycles at the last poll."""
+    tables = [_table(line, series, losses) for line, series, losses in _files(log)]
+    if not tables:
+        return None
+    if not any(table.rows for table in tables):
+        raise LogError(
+            f"{log.name}: it holds no counter of a core; choose the metric set `heat_map` in xrt.ini"
+        )
+    if sets := _CORE_SETS.search(log.text):
+        listed = len(set(re.findall(r"(\d+)[,;\t](\d+)[,;\t]\w", sets[1])))
+        if listed > len(tables[0].rows):
+            tables[0].lose(
+                tables[0].line,
+                f"only {len(tables[0].rows)} of the {listed} cores under METRIC_SETS have data",
+            )
+    notes = [
+        Note(
+            "a layer is a core, as `column,row`, and its time is its active cycles over the whole session",
+            "info",
+        ),
+        Note("cores run side by side, so their sum is not a latency", "info"),
+        unchecked("a changed count that still rises, or the loss of the last polls"),
+    ]
+    if any(row.duration is None for table in tables for row in table.rows if not table.losses):
+        notes.append(
+            Note("a core without a time did not count its active cycles; choose the metric set `heat_map`")
+        )
+    clock = _CLOCK.search(log.text)
+    clock_hz = float(clock[1]) * 1e6 if clock and float(clock[1]) not in (0, _DEFAULT_MHZ) else None
+    return assemble(log, tables, "xrt-aie-profile", "cycles", notes, clock_hz=clock_hz, stopped="no core ran")
+
+
+Key = tuple[int, int, int]
+
+
+def _files(log: Log) -> Iterator[tuple[int, dict[Key, _Series], list[tuple[int, str]]]]:
+    found: list[tuple[int, dict[Key, _Series], list[tuple[int, str]]]] = []
+    delimiter, prefix = "", Prefix()
+    for line, text in numbered(log):
+        if "timestamp" in text and (header := _HEADER.search(text)):
+            found.append((line, {}, []))
+            delimiter, prefix = header[1], Prefix(text[: header.start()])
+        elif "HEADER" in text:
+            delimiter = ""
+        elif delimiter and (row := cells(prefix.strip(text), delimiter)):
+            refuse_grouping(log, line, *row[1:9])
+            figures = [number(cell, decimal_comma=delimiter == ";") for cell in row[:9]]
+            whole = [figure for figure in figures if figure is not None]
+            if len(whole) == 9:
+                _sample(line, whole, *found[-1][1:])
+            elif whole and (len(row) > 1 or line > log.text.count("\n")):
+                found[-1][2].append((line, "a row is garbled or cut short"))
+    return iter(found)
+
+
+def _sample(
+    line: int, figures: list[float], counters: dict[Key, _Series], losses: list[tuple[int, str]]
+) -> None:
+    """A counter has 32 bits and is never reset; it cannot gain more than the timer does."""
+    column, row, start, end, _, raw, timer = map(int, figures[1:8])
+    if start != end or start >= _CORE_EVENTS:
+        return
+    series = counters.get((column, row, start))
+    if series is None:
+        series = counters[column, row, start] = _Series(line, raw, timer, raw, figures[0])
+        gained, elapsed = raw, timer
+    elif (series.timestamp, series.raw) == (figures[0], raw):
+        return
+    else:
+        gained, elapsed = (raw - series.raw) % WRAP, timer - series.timer
+        series.line, series.raw, series.timer, series.timestamp = line, raw, timer, figures[0]
+        series.value += gained
+        series.polls += 1
+    # The counter and the timer are not read in the same cycle, and some platforms have no timer.
+    limit = WRAP // 2 if not timer else 2 * elapsed + 10**6 if series.polls > 1 else timer
+    if gained > limit and not series.broken:
+        series.broken = True
+        losses.append((line, f"event {start} of core {column},{row} fell, or rose faster than the timer"))
+
+
+def _table(line: int, counters: dict[Key, _Series], losses: list[tuple[int, str]]) -> Table:
+    table = Table(line, losses=losses, closed=True)
+    polls = max((series.polls for series in counters.values()), default=0)
+    rows: dict[tuple[int, int], Row] = {}
+    for (column, row, event), series in counters.items():
+        core = rows.setdefault(
+            (column, row), Row(series.line, f"{column},{row}", None, facts={"parallel": True})
+        )
+        if series.polls < polls:
+            table.lose(
+                series.line, f"event {event} of core {core.name} is in {series.polls:,} of {polls:,} polls"
+            )
+        elif not series.broken and event == _ACTIVE:
+            core.duration = series.value
+        elif not series.broken:
+            core.counters[_COUNTERS.get(event, f"tile_event_{event}")] = series.value
+    table.rows = list(rows.values())
+    return table
