@@ -45,3 +45,30 @@ def test_a_garbled_number_is_a_loss(line):
 def test_other_text_is_no_loss():
     quoted = 'printf("Runtime: %u cycles"); printf("Errors: %u out of %u");\n'
     assert harness_losses(Log(f"{quoted}Runtime: 12 ms\nErrors: none\n{RUNTIME}{ERRORS}")) == []
+
+
+@pytest.mark.parametrize("text", [RUNTIME * 2 + ERRORS, RUNTIME + ERRORS * 2, ERRORS * 2 + RUNTIME])
+def test_a_repeated_line_hides_nothing(text):
+    log = Log(f"Input copied\nOutput:\n{text}")
+    assert (harness_results(log), harness_losses(log)) == ([RESULT], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "loss"),
+    [
+        (RUNTIME, "no `Errors:` line"),
+        (ERRORS, "no `Runtime:` line"),
+        (RUNTIME + "Erro\n", "no `Errors:` line"),
+        ("Runtime: 50\n" + ERRORS, "no `Runtime:` line"),
+        (OTHER + ERRORS + RUNTIME, "differ (700 and 500)"),
+        (RUNTIME + ERRORS + "Errors: 0 out of 10 \n", "differ (2 and 0)"),
+    ],
+)
+def test_a_broken_pair_is_a_loss(text, loss):
+    (note,) = harness_losses(Log(f"Input copied\nOutput:\n{text}Input copied\nOutput:\n{RUNTIME}{ERRORS}"))
+    assert (loss in note.text, note.text.split(":")[1]) == (True, "2")
+
+
+def test_with_no_banners_only_other_runs_show_a_broken_pair():
+    assert harness_losses(Log(RUNTIME + OTHER)) == harness_losses(Log(ERRORS)) == []
+    assert len(harness_losses(Log(RUNTIME + ERRORS + OTHER))) == 1

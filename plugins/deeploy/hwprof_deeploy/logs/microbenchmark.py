@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hwprof_deeploy.logs.records import Block, Loss, Record
 
-MARK = "=== Performance Statistics:"
+MARKS = ("=== Performance Statistics:", "TCDM Contentions:", "Ext Store Cycles:")
 
 _NAMES = {
     "Cycles": "cycles",
@@ -39,6 +39,8 @@ _RATIOS = {
 }
 #: Label and value together, when the padding is as printed.
 _ROW_WIDTH = 31
+#: From the one row that marks a block to the other, with room for other prints.
+_BLOCK_LINES = 14
 
 _TITLE = re.compile(r"=== Performance Statistics: ?([^\s=%]*) ?===")
 _ROW = re.compile(rf"({'|'.join(map(re.escape, _NAMES))}):\s*(\d{{1,10}})(?!\d)", re.ASCII)
@@ -51,6 +53,7 @@ def scan(lines: Sequence[str]) -> Iterator[Record]:
     """Yield the blocks, and a loss for each figure that is garbled, missing or contradicted."""
     title: tuple[int, str] | None = None
     body: list[str] = []
+    untitled = 0
     for number, text in enumerate(lines, 1):
         opening = _TITLE.search(text)
         if title and not opening:
@@ -58,8 +61,10 @@ def scan(lines: Sequence[str]) -> Iterator[Record]:
         if title and (opening or "Ext Store Cycles:" in text or number == len(lines)):
             yield from _block(*title, body)
             title = None
-        elif not title and "Ext Store Cycles:" in text and '"' not in text:
-            yield Loss(number, "a block of counters ends here whose title is lost")
+        elif not title and any(mark in text for mark in MARKS[1:]) and '"' not in text:
+            if not untitled or number > untitled + _BLOCK_LINES:
+                yield Loss(number, "this row is of a block of counters whose title is lost", was_block=True)
+            untitled = number
         if opening:
             title, body = (number, opening[1].replace("\ufffd", "")), []
     if title:

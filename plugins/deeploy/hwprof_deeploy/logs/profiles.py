@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hwprof import HarnessResult, Kind, Log, Note, Outcome, Profile, ProfileBuilder, Run, Scope
+import attrs
+
+from hwprof import HarnessResult, Kind, Log, Note, Outcome, Plan, Profile, ProfileBuilder, Run, Scope
+from hwprof_deeploy.logs.checks import missing_from_plan, missing_layers, untimed_notes, unverifiable
 from hwprof_deeploy.logs.loops import Loops, nest
 from hwprof_deeploy.logs.microbenchmark import unreal
 from hwprof_deeploy.logs.records import Loss, Node, Tile
@@ -12,6 +15,8 @@ from hwprof_deeploy.logs.runs import Inference
 #: Whether a block's `Cycles` is active time. It is the timer's on GAP9, and the block does not say.
 _ACTIVE = {"pulpopen": True, "siracusa": True, "gap9": False}
 _LISTED_LOSSES = 10
+_COMPARED_RUNS = 100
+_RECORD = "run it under `hwprof record`"
 
 
 class _Builder(ProfileBuilder):
@@ -28,11 +33,14 @@ class _Builder(ProfileBuilder):
         return self._known[key]
 
 
-def to_profiles(runs: Sequence[Inference], log: Log) -> list[Profile]:
+def to_profiles(runs: Sequence[Inference], log: Log, plan: Plan | None) -> list[Profile]:
     """Return a profile for each run. A damaged run shares the scopes of a whole one that it fits."""
     runs = [
         run for run in runs if run.nodes or (run.result and run.result.runtime is not None) or len(runs) > 1
     ]
+    shapes = list({tuple(run.nodes): run for run in runs}.values())[:_COMPARED_RUNS]
+    for run in runs:
+        run.losses += (list(missing_from_plan(run, plan)) if plan else []) or missing_layers(run, shapes)
     profiles = [_profile(run, log) for run in runs]
     fullest = max(profiles, key=lambda profile: (profile.complete, len(profile.scopes)), default=None)
     for position, profile in enumerate(profiles):
@@ -40,6 +48,10 @@ def to_profiles(runs: Sequence[Inference], log: Log) -> list[Profile]:
             fitted = _profile(runs[position], log, fullest.scopes)
             if fitted.scopes == fullest.scopes and (fitted.unit == fullest.unit):
                 profiles[position] = fitted
+    if any(run.nodes for run in runs):
+        profiles = [
+            attrs.evolve(p, absent={k: v for k, v in p.absent.items() if k != "layers"}) for p in profiles
+        ]
     return profiles
 
 
@@ -65,7 +77,7 @@ def _profile(run: Inference, log: Log, scopes: Sequence[Scope] = ()) -> Profile:
         losses += [Loss(tile.line, f"the block of counters of {tile.name!r} is missing") for tile in lacking]
 
     result = run.result or HarnessResult()
-    timer_intact = not (blocks or untiled or run.shares_harness)
+    timer_intact = not (blocks or untiled or run.shares_harness or any(loss.was_block for loss in losses))
     whole = timer_intact and (result.runtime or 0) >= sum(filter(None, durations))
     builder = _Builder(scopes)
     network = builder.scope(Kind.NETWORK, "network")
@@ -89,7 +101,11 @@ def _profile(run: Inference, log: Log, scopes: Sequence[Scope] = ()) -> Profile:
         *_run_notes(run, log),
         *_tiling_notes(list(loops.values())),
         *(_block_notes(log, absent) if blocks else ()),
+        *(() if losses else untimed_notes(loops, result.runtime if whole else None)),
+        unverifiable(tiles=bool(loops), blocks=bool(blocks), untiled=untiled),
     ]
+    if untiled and not run.opened and run.result is None:
+        notes.append(Note("none of the harness's lines is here", "info", kind=Outcome.UNSURE))
     if untiled and result.runtime is not None:
         notes.append(
             Note("`Runtime:` includes the printing of --profileUntiled, so it is not the network's time")
@@ -98,6 +114,11 @@ def _profile(run: Inference, log: Log, scopes: Sequence[Scope] = ()) -> Profile:
         absent["cycles"] = "--profileMicrobenchmark counts only the cycles in which the master core is awake"
     if loops:
         absent |= dict.fromkeys(("bytes_in", "bytes_out"), "--profileTiling does not print it")
+        absent["overhead"] = f"--profileTiling times only the tiles, and not a layer's set-up; {_RECORD}"
+    if nodes:
+        absent["cores"] = f"Deeploy's profilers do not time each core; {_RECORD} with `--scopes all`"
+    elif not losses:
+        absent["layers"] = f"the harness times only the whole network; {_RECORD}"
     return builder.build(
         Run(runtime=result.runtime, errors=result.errors, checked=result.checked, complete=not losses),
         unit="active_cycles" if blocks and active and not loops else "cycles",

@@ -2,9 +2,6 @@
 
 import attrs
 
-#: What the test harness prints before the network.
-OPENING = "Input copied"
-
 
 @attrs.frozen
 class Loss:
@@ -14,6 +11,8 @@ class Loss:
     text: str
     #: It may have been a further tile of the node before it.
     maybe_tile: bool = False
+    #: It was a block of counters, so the timer was reset.
+    was_block: bool = False
 
 
 @attrs.define
@@ -72,3 +71,9 @@ class Node:
     took: Took | None = None
     #: More tiles may have followed the last that was read.
     cut: bool = False
+
+    @property
+    def line(self) -> int:
+        """Where its first record is."""
+        records = (self.block, self.took, *(tiles[0] for tiles in self.tiles.values()))
+        return min(record.line for record in records if record)

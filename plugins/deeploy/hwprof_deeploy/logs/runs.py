@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from hwprof import HarnessResult, Log
-from hwprof_deeploy.harness import harness_results
-from hwprof_deeploy.logs.records import OPENING, Block, Loss, Node, Record, Tile, Took
+from hwprof_deeploy.harness import CLOSING, OPENING, harness_results
+from hwprof_deeploy.logs.records import Block, Loss, Node, Record, Tile, Took
 
-# What the test harness prints after the network, and a fork before it prints its blocks again.
-_CLOSING, _REPLAY = "Output:", "[perf] records="
+# What a fork prints before it prints its blocks again.
+_REPLAY = "[perf] records="
 _BANNER = re.compile(rf"{OPENING}(?!\")|Output:[^\w\n]*$|\[perf\] records=", re.MULTILINE)
 
 
@@ -24,6 +24,8 @@ class Inference:
     result: HarnessResult | None = None
     #: Another inference came before or after it, with no line of the harness in between.
     shares_harness: bool = False
+    #: The harness's opening line came before it, so it is no excerpt.
+    opened: bool = False
     replayed: bool = False
     #: Lines that read like `--profileUntiled`, but are taken for the application's own.
     ignored: list[int] = attrs.Factory(list)
@@ -95,7 +97,7 @@ def _events(log: Log, records: Sequence[Record]) -> Iterator[tuple[int, Record |
     for match in _BANNER.finditer(log.text):
         while line < len(starts) and starts[line] <= match.start():
             line += 1
-        marks.append((match.start(), line, _CLOSING if match[0].startswith(_CLOSING) else match[0]))
+        marks.append((match.start(), line, CLOSING if match[0].startswith(CLOSING) else match[0]))
     # If a line end is lost, the first record shares the opening's line.
     marks.sort(key=lambda mark: (mark[1], mark[2] != OPENING, mark[0]))
     done = 0
@@ -107,7 +109,7 @@ def _events(log: Log, records: Sequence[Record]) -> Iterator[tuple[int, Record |
 
 
 def _inferences(session: _Session) -> list[Inference]:
-    runs = [Inference()]
+    runs = [Inference(opened=session.opened)]
     node: Node | None = None
     for record in sorted(session.records, key=lambda record: (record.line, isinstance(record, Loss))):
         run = runs[-1]

@@ -8,7 +8,7 @@ import attrs
 from hwprof import LogError
 from hwprof_deeploy.logs.records import Loss, Record, Tile
 
-MARK = "][Tile "
+MARKS = ("][Tile ", "===== Profiling ")
 
 #: Deeploy adds in 32 bits.
 _WRAP = 1 << 32

@@ -1,14 +1,16 @@
 """Reading the lines of `--profileUntiled`: `<node> took <n> cycles`."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import attrs
 
-from hwprof_deeploy.logs.records import OPENING, Loss, Record, Took
+from hwprof_deeploy.harness import OPENING
+from hwprof_deeploy.logs.records import Loss, Record, Took
 
-MARK = "took "
+MARKS = ("took ",)
 
 
 def _nearly(text: str) -> str:
@@ -24,6 +26,9 @@ _DAMAGE = (
     rf" took \d{{1,10}}(?:{_nearly(' cycles')}| ?c?y?c?l?)\W*$",
 )
 _GARBLED = [re.compile(pattern, re.ASCII) for pattern in _DAMAGE]
+# Another core's print can split a line anywhere. What is left of its end then comes on the next line.
+_SPLIT = re.compile(r" took (?!\d+(?:\.\d+)? ?[mun]?s\b|\d+ cycles|[^c]{0,12}%)|(?<=\w)(?= to?o?k?(?![a-z]))")
+_TAIL = re.compile(r"(?:^|[\s\]>:])(?:(?:o?o?k)? ?\d* cycles|c?y?cles|l?es?|s)\W*$")
 _NAME = re.compile(r"[\w\ufffd]*", re.ASCII)
 _TILE = re.compile(r" ops\]|_L[23]\]")
 
@@ -32,11 +37,15 @@ def scan(lines: Sequence[str]) -> Iterator[Record]:
     """Yield each node's time, marking sentences that merely end in the same words."""
     found: list[tuple[str, Took]] = []
     for number, text in enumerate(lines, 1):
-        if ("took" not in text and "cycles" not in text) or _TILE.search(text):
+        after = lines[number] if number < len(lines) else ""
+        if ("took" not in text and "cycles" not in text and "cycles" not in after) or _TILE.search(text):
             continue
         text = f" {text}"  # an empty name may have been trimmed away
         done = 0
-        for match in _matches(text):
+        matches = _matches(text)
+        if not matches and '"' not in text and " took " not in after and _TAIL.search(after):
+            matches = list(itertools.islice(_SPLIT.finditer(text), 1))
+        for match in matches:
             head, done = text[done : match.start()].rpartition(OPENING)[2], match.end()
             lead = _NAME.sub("", head[::-1], count=1)[::-1]
             name = head[len(lead) :].replace("\ufffd", "")
