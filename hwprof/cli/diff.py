@@ -1,5 +1,13 @@
 """`hwprof diff`."""
 
+from typing import Any
+from hwprof.analysis.compare.budgets import Budget
+from hwprof.analysis.compare.gate import judge
+from hwprof.cli.extensible import PluginChoice
+from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
+from hwprof.cli.output import choose_format
+from hwprof.reports.formats import formats, render_diff
+from hwprof.reports.verdict import outcome, reasons
 import math
 from pathlib import Path
 
@@ -14,9 +22,11 @@ from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
 from hwprof.reports import View
-from hwprof.reports.diff import to_markdown, to_terminal
+from hwprof.reports.diff import Difference
 
-REGRESSION = 1
+
+def _formats(registry: Registry) -> list[str]:
+    return [name for name, format in formats(registry).items() if format.render_diff]
 
 
 @click.command("diff")
@@ -28,12 +38,12 @@ REGRESSION = 1
     metavar="PERCENT",
     help="Exit with 1 if the total, or a layer above 1% of it, grew by more, or a profile is faulty.",
 )
+@budget_flag
+@clock_flag
 @target_flag(required=False)
 @reader_flag
 @click.option("--plan", metavar="FILE", help="The saved plan, for logs that lack names.")
-@click.option(
-    "--format", type=click.Choice(["tree", "markdown"]), help="[default: markdown for -o X.md, or tree]"
-)
+@click.option("--format", type=PluginChoice(_formats), help="[default: from the suffix of -o, or tree]")
 @click.option("--top", type=click.IntRange(0), metavar="N", help="Keep the N largest changes; 0 for all.")
 @click.option("--corrected", is_flag=True, help="Subtract the measured cost of the probes from both.")
 @click.option("--strict", is_flag=True, help="Refuse a truncated or damaged log.")
@@ -44,6 +54,8 @@ def command(
     old: str,
     new: str,
     fail_above: float | None,
+    budgets: list[Budget],
+    clock_mhz: float | None,
     target: str | None,
     reader: str | None,
     plan: str | None,
@@ -56,18 +68,23 @@ def command(
     """Compare two logs or saved profiles, layer by layer."""
     if fail_above is not None and not 0 <= fail_above < math.inf:
         raise OptionError(f"--fail-above takes a percentage of zero or more, not {fail_above}")
-    output = check_destination(output, [old, new, plan])
-    profiles = [
-        load(path, plan=plan, target=target, strict=strict, reader=reader, registry=registry)
-        for path in (old, new)
-    ]
+    chosen = choose_format(registry, format, output)
+    if chosen.render_diff is None:
+        raise OptionError(f"a comparison cannot be written as {chosen.name}; use {', '.join(_formats(registry))}")
+    output = check_destination(output, chosen, registry, [old, new, plan])
+    reading: dict[str, Any] = {"plan": plan, "target": target, "reader": reader, "clock_hz": clock_mhz and clock_mhz * 1e6}
+    profiles = [load(path, strict=strict, registry=registry, **reading) for path in (old, new)]
     comparison = Comparison(*(map(without_probe_cost, profiles) if corrected else profiles))
-    verdict = None if fail_above is None else comparison.verdict(fail_above)
-    as_markdown = format == "markdown" if format else Path(output or "").suffix.lower() == ".md"
+    verdict = judge(comparison, fail_above, budgets) if fail_above is not None or budgets else None
     view = for_destination(View(top=top, corrected=corrected), output)
-    emit((to_markdown if as_markdown else to_terminal)(comparison, verdict, view), output)
+    emit(render_diff(Difference(comparison, verdict, view), chosen), output)
+    if not chosen.shows_notes:
+        for note in comparison.notes:
+            logger().warning(note.text)
+        for line in [outcome(verdict), *map(" ".join, reasons(comparison, verdict))] if verdict else []:
+            logger().info(line.lstrip())
     if verdict is None or verdict.passed:
         return 0
-    if output is not None:
+    if output is not None and chosen.shows_notes:
         logger().error(f"the gate failed; {output} says why")
     return REGRESSION

@@ -1,17 +1,24 @@
-"""Printing a report, for every command that ends with one."""
+"""Where a command's result goes. A file's suffix means the same in every command."""
 
 import os
 import shutil
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 
 from hwprof.model import Profile
+from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.plugin.registry import Registry
-from hwprof.reports import Report, View, render
+from hwprof.reports import Report, ReportFormat, View, render
+from hwprof.reports.formats import format_for, formats
+from hwprof.workflows.destinations import check_profile_path, check_report_path
+
+#: The format that is a saved profile, with or without a report inside.
+SAVED = "json"
 
 
 def print_report(profile: Profile, registry: Registry) -> None:
@@ -19,13 +26,59 @@ def print_report(profile: Profile, registry: Registry) -> None:
     emit(render(Report(profile, for_destination(View()), registry), "tree"))
 
 
-def check_destination(path: str | None, others: Sequence[str | None]) -> str | None:
-    """Return the file to write, or None for standard output. It may not be one of the command's `others`."""
+def choose_format(registry: Registry, name: str | None, path: str | None) -> ReportFormat:
+    """Return the format that was named, or else the one that the file's suffix asks for, or the tree."""
+    return formats(registry)[name] if name else format_for(registry, path) or formats(registry)["tree"]
+
+
+def check_destination(
+    path: str | None, format: ReportFormat, registry: Registry, others: Sequence[StrPath | None], *, saved: bool = False
+) -> str | None:
+    """Return the file to write, or None for standard output. `saved` says that it will be a profile.
+
+    It may not be one of the command's `others`, nor hold something of another kind.
+    """
     if path is None or path == "-":
         return None
-    if any(other and os.path.realpath(other) == os.path.realpath(path) for other in others):
-        raise OptionError(f"writing {path} would replace another file of this command; choose a new name")
+    if saved:
+        check_profile_path(path, registry, others)
+    else:
+        check_report_path(path, format.suffixes, registry, others)
     return path
+
+
+@attrs.frozen
+class Result:
+    """The `-o` of a command that measures: a report if its suffix names a format, or else the profile."""
+
+    path: Path
+    format: ReportFormat | None
+    registry: Registry
+
+    @classmethod
+    def checked(cls, path: StrPath, registry: Registry, others: Sequence[StrPath | None]) -> "Result":
+        """Refuse, before anything is measured, a path that could not take the result."""
+        format = format_for(registry, os.fspath(path))
+        if format is None or format.name == SAVED:
+            check_profile_path(path, registry, others)
+            return cls(Path(path), None, registry)
+        check_report_path(path, format.suffixes, registry, others)
+        return cls(Path(path), format, registry)
+
+    def write(self, profile: Profile) -> None:
+        """Write the file."""
+        if self.format is None:
+            profile.save(self.path)
+        else:
+            write_atomically(self.path, render(Report(profile, View(), self.registry), self.format.name))
+
+
+def check_save(path: str, registry: Registry, others: Sequence[StrPath | None]) -> None:
+    """Refuse a path for `--save`, which always writes a profile."""
+    if path == "-":
+        raise OptionError("--save takes a file; --format json prints a profile on standard output")
+    if Result.checked(path, registry, others).format:
+        raise OptionError(f"--save writes a profile, but {path} is named as a report; give it to -o")
 
 
 def for_destination(view: View, path: StrPath | None = None) -> View:
@@ -36,12 +89,14 @@ def for_destination(view: View, path: StrPath | None = None) -> View:
     return attrs.evolve(view, width=shutil.get_terminal_size().columns, colour=colour)
 
 
-def emit(text: str | bytes, path: StrPath | None = None) -> None:
-    """Write `text` to `path`, or to standard output with escapes for what that cannot encode."""
+def emit(content: str | bytes, path: StrPath | None = None) -> None:
+    """Write `content` to `path`, or to standard output with escapes for what that cannot encode."""
     if path is not None:
-        write_atomically(path, text)
-    elif isinstance(text, bytes):
-        sys.stdout.buffer.write(text)
-    else:
+        write_atomically(path, content)
+    elif isinstance(content, str):
         encoding = sys.stdout.encoding or "utf-8"
-        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        sys.stdout.write(content.encode(encoding, "backslashreplace").decode(encoding))
+    elif sys.stdout.isatty():
+        raise OptionError("this format is not text; write it to a file with -o")
+    else:
+        sys.stdout.buffer.write(content)

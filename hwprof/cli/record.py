@@ -1,5 +1,7 @@
 """`hwprof record`."""
 
+import attrs
+from hwprof.workflows.destinations import beside, check_log_path
 import math
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import click
 
 from hwprof.cli.flags import probe_flags, target_flag
-from hwprof.cli.output import print_report
+from hwprof.cli.output import Result, print_report
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
@@ -28,7 +30,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--log", type=_FILE, help="Keep the raw output here. [default: hwprof.log, or NAME.hwprof.log with -o]"
 )
-@click.option("-o", "--output", type=_FILE, metavar="PROFILE", help="Also save the profile.")
+@click.option("-o", "--output", type=_FILE, metavar="FILE", help="Also save the profile, or the report that the suffix names.")
 @click.pass_obj
 def command(
     registry: Registry,
@@ -41,7 +43,7 @@ def command(
     log: Path | None,
     output: Path | None,
 ) -> int:
-    """Run COMMAND, add probes to all that Deeploy generates in it, and report on the log that it prints."""
+    """Run COMMAND, add probes to all that Deeploy or another compiler generates in it, and report."""
     if generate_only and output:
         raise OptionError("--generate-only measures nothing, so -o has no profile to save")
     if timeout is not None and not 0 < timeout < math.inf:
@@ -49,6 +51,8 @@ def command(
     log = log or (output.with_name(f"{output.stem}.hwprof.log") if output else Path("hwprof.log"))
     if output and log.resolve() == output.resolve():
         raise OptionError("--log and -o name the same file")
+    check_log_path(log, registry, words)
+    saved = Result.checked(output, registry, words) if output else None
 
     job = Job(command=words, log=log, timeout_s=timeout)
     result = record(job, target, options, generate_only=generate_only, multipass=multipass, registry=registry)
@@ -56,8 +60,11 @@ def command(
         logger().error(result.failure)
     if result.profile:
         try:
-            if output:
-                result.profile.save(output)
+            if saved and result.failure and saved.path.is_file():
+                saved = attrs.evolve(saved, path=beside(saved.path))
+                logger().info(f"{output} is kept as it was; what this run measured is in {saved.path}")
+            if saved:
+                saved.write(result.profile)
         finally:
             print_report(result.profile, registry)
     return 1 if result.failure else 0

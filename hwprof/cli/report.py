@@ -1,5 +1,8 @@
 """`hwprof report`."""
 
+from hwprof.analysis.compare.budgets import Budget, spend
+from hwprof.analysis.compare.evidence import faults
+from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
 import math
 import sys
 from typing import Any
@@ -10,7 +13,7 @@ import click
 from hwprof.api import load
 from hwprof.cli.extensible import PluginChoice, WithInputs
 from hwprof.cli.flags import reader_flag, target_flag
-from hwprof.cli.output import check_destination, emit, for_destination
+from hwprof.cli.output import SAVED, check_destination, check_save, choose_format, emit, for_destination
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
@@ -34,7 +37,8 @@ from hwprof.reports.formats import format_for, formats, groupings
     help="Show layers whose name, operator or source node matches.",
 )
 @click.option("--run", type=int, metavar="N", help="Show one run, counted from 0, not the median of all.")
-@click.option("--clock-mhz", type=float, metavar="MHZ", help="Add times, at this frequency.")
+@clock_flag
+@budget_flag
 @click.option("--corrected", is_flag=True, help="Subtract the measured cost of the probes.")
 @click.option("--strict", is_flag=True, help="Refuse a truncated or damaged log.")
 @click.option("--save", metavar="PROFILE", help="Also save the profile, with its raw figures.")
@@ -50,36 +54,40 @@ def command(
     format: str | None,
     run: int | None,
     clock_mhz: float | None,
+    budgets: list[Budget],
     strict: bool,
     save: str | None,
     output: str | None,
     extras: dict[str, Any],
     **view: Any,
-) -> None:
+) -> int:
     """Show where the time went. An INPUT is a log, a saved profile, or - for standard input."""
-    output = check_destination(output, [*inputs, plan, save])
-    if save is not None and check_destination(save, [*inputs, plan]) is None:
-        raise OptionError("--save takes a file; --format json prints a profile on standard output")
-    format = format or (implied.name if (implied := format_for(registry, output)) else "tree")
+    chosen, sources = choose_format(registry, format, output), [*inputs, plan]
+    sources += (value for value in extras.values() if isinstance(value, str))
+    format = chosen.name
+    output = check_destination(output, chosen, registry, [*sources, save], saved=format == SAVED)
+    if save is not None:
+        check_save(save, registry, sources)
     if format == "html" and output is None and sys.stdout.isatty():
-        raise OptionError("an HTML report is several megabytes; write it to a file with -o report.html")
+        raise OptionError("an HTML report is not for a terminal; write it to a file with -o report.html")
     profile = load(
-        *inputs, plan=plan, target=target, strict=strict, reader=reader, registry=registry, **extras
+        *inputs, plan=plan, target=target, strict=strict, reader=reader, clock_hz=clock_mhz and clock_mhz * 1e6, registry=registry, **extras
     )
     if run is not None:
         profile = profile.select_run(run)
-    if clock_mhz is not None:
-        if not 0 < clock_mhz * 1e6 < math.inf:
-            raise OptionError(f"--clock-mhz takes a frequency above zero, not {clock_mhz}")
-        profile = attrs.evolve(profile, clock_hz=clock_mhz * 1e6)
 
     report = Report(profile, for_destination(View(**view), output), registry)
     text = render(report, format)
+    spendings = [spend(budget, program) for budget in budgets for program in report.programs]
     if save is not None:
         profile.save(save)
     emit(text, output)
-    if not formats(registry)[format].shows_notes:
+    if not chosen.shows_notes:
         for note in report.notes:
             (logger().info if note.level == "info" else logger().warning)(note.text)
     if not profile.complete and (output or format == "csv"):
         logger().warning("the profile is incomplete")
+    doubts = [fault for program in report.programs for fault in faults(program)] if budgets else []
+    for line, kept in [*((doubt, False) for doubt in doubts), *((each.text, each.kept) for each in spendings)]:
+        (logger().info if kept else logger().error)(line)
+    return 0 if not doubts and all(each.kept for each in spendings) else REGRESSION

@@ -7,7 +7,7 @@ import click
 
 from hwprof.cli.dimensions import dimension_flag
 from hwprof.cli.flags import probe_flags
-from hwprof.cli.output import print_report
+from hwprof.cli.output import Result, print_report
 from hwprof.model.errors import OptionError
 from hwprof.planning.compiler import Trial
 from hwprof.plugin.registry import Registry
@@ -18,7 +18,7 @@ RUN_LIMIT = 100_000
 
 @click.command("run")
 @click.argument("model", metavar="MODEL.onnx")
-@click.option("-o", "--output", metavar="PROFILE", help="Also save the profile here.")
+@click.option("-o", "--output", metavar="FILE", help="Also save the profile, or the report that the suffix names.")
 @click.option("--inputs", metavar="FILE.npz", help="The model's inputs. [default: seeded random values]")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the random inputs.")
 @dimension_flag
@@ -45,10 +45,11 @@ def command(
 
     The compiler is $CC or cc, with $CFLAGS. It needs the extra hwprof[run].
     """
-    if output and os.path.realpath(output) in map(os.path.realpath, (model, inputs or model)):
-        raise OptionError(f"-o would overwrite {output}; give the profile a name of its own")
+    result = Result.checked(output, registry, [model, inputs]) if output else None
     trial = Trial(model=model, inputs=inputs, seed=seed, dimensions=dimensions, runs=runs, warmup=warmup)
     profile = run_locally(trial, options, registry)
-    if output:
-        profile.save(output)
-    print_report(profile, registry)
+    try:
+        if result:
+            result.write(profile)
+    finally:
+        print_report(profile, registry)

@@ -1,5 +1,6 @@
 """Between records and JSON values."""
 
+from hwprof.model.columns import column_from_json, column_to_json
 from typing import Any, TypeVar
 
 import cattrs
@@ -22,25 +23,14 @@ def _exactly(value: object, wanted: type) -> object:
     return value
 
 
-def _column_to_json(column: Column) -> list[int | None]:
-    return [None if cell < 0 else cell for cell in column.tolist()]
-
-
-def _column_from_json(cells: list[int | None]) -> Column:
-    column = np.array([ABSENT if cell is None else cell for cell in cells] or np.zeros(0, np.int64))
-    if column.dtype.kind != "i" or column.ndim != 1 or ((column < ABSENT) | (column >= VALUE_LIMIT)).any():
-        raise ValueError("expected whole numbers")
-    return column.astype(np.int64)
-
-
 def _spans_to_json(spans: Spans) -> dict[str, Any]:
-    values = {name: _column_to_json(column) for name, column in spans.values.items()}
-    return {**{name: _column_to_json(spans.column(name)) for name in STRUCTURE}, "values": values}
+    values = {name: column_to_json(column) for name, column in spans.values.items()}
+    return {**{name: column_to_json(spans.column(name)) for name in STRUCTURE}, "values": values}
 
 
 def _spans_from_json(data: dict[str, Any], _type: object) -> Spans:
-    values = {name: _column_from_json(cells) for name, cells in data["values"].items()}
-    return Spans(**{name: _column_from_json(data[name]) for name in STRUCTURE}, values=values)
+    values = {name: column_from_json(cells) for name, cells in data["values"].items()}
+    return Spans(**{name: column_from_json(data[name]) for name in STRUCTURE}, values=values)
 
 
 _converter = cattrs.Converter(omit_if_default=True)

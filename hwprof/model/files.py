@@ -8,6 +8,9 @@ from hwprof.model.errors import HwprofError
 
 StrPath = str | os.PathLike[str]
 
+#: The largest log or profile that is read: about a hundred million events of the recorder's log.
+SIZE_LIMIT = 256 << 20
+
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
     """Replace `path` with `content` (text as UTF-8) in one step, creating its folder if needed."""

@@ -27,6 +27,8 @@ class Outcome(str, enum.Enum):
     STOPPED = "stopped"
     #: The clock was reprogrammed, or a probe was preempted.
     DISTURBED = "disturbed"
+    #: The command that printed the log ended with an error, or was stopped.
+    COMMAND_FAILED = "command_failed"
     PLUGIN_FAILED = "plugin_failed"
 
 

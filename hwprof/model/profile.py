@@ -1,5 +1,7 @@
 """The result of measuring, whatever produced it."""
 
+from hwprof.model.columns import ROW_LIMIT
+from hwprof.model.files import SIZE_LIMIT
 import json
 from collections.abc import Mapping
 from functools import cached_property
@@ -211,14 +213,21 @@ class Profile:
             metrics=(*(other for other in self.metrics if other.name != metric.name), metric),
         )
 
-    def to_json(self) -> dict[str, Any]:
-        """Return the saved form, which docs/formats.md describes."""
+    def to_text(self, **more: Any) -> str:
+        """Return the saved form with `more` keys beside it, or refuse one that is too large to read back."""
         head = {"format": PROFILE_FORMAT, "version": PROFILE_VERSION, "tool_version": self.tool_version}
-        return {**head, "target": self.target, "unit": self.unit, **to_json(self)}
+        data = {**head, "target": self.target, "unit": self.unit, **to_json(self), **more}
+        text = json.dumps(data, separators=(",", ":")) + "\n"
+        if len(text) > SIZE_LIMIT or len(self.spans) > ROW_LIMIT:
+            raise LogError(
+                f"this profile is too large to save: above {SIZE_LIMIT >> 20} MiB or {ROW_LIMIT:,} spans "
+                "it could not be read back; keep its logs, or save one run with --run"
+            )
+        return text
 
     def save(self, path: StrPath) -> None:
         """Write the profile as JSON, atomically. `hwprof.load` reads it back."""
-        write_atomically(path, json.dumps(self.to_json(), separators=(",", ":")) + "\n")
+        write_atomically(path, self.to_text())
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return every span as a row, with `<NA>` for what is absent. Only this needs pandas."""

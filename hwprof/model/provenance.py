@@ -15,6 +15,8 @@ class Provenance:
     model: str | None = None
     #: When it was measured, in ISO 8601 with an offset.
     time: str | None = None
+    #: How many inferences were asked for, where hwprof itself ran them.
+    inferences: int | None = None
     #: The files that it was just read from. They are not stored with it.
     files: tuple[str, ...] = attrs.field(default=(), eq=False)
     #: Further choices that made this build, by name.

@@ -1,5 +1,6 @@
 """One table for spreadsheets and scripts."""
 
+from collections.abc import Mapping, Sequence
 import csv
 import io
 
@@ -19,8 +20,13 @@ def render(report: Report) -> str:
         for number, program in enumerate(report.programs)
         for row in by.records(report, program)
     ]
+    return table(rows, by.first_columns)
+
+
+def table(rows: Sequence[Mapping[str, object]], first_columns: Sequence[str]) -> str:
+    """Write rows as CSV, with text that a spreadsheet leaves as text."""
     filled = {name for row in rows for name, value in row.items() if value is not None}
-    columns = dict.fromkeys((*by.first_columns, *(name for row in rows for name in row if name in filled)))
+    columns = dict.fromkeys((*first_columns, *(name for row in rows for name in row if name in filled)))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, columns))

@@ -1,9 +1,18 @@
 """A comparison of two profiles, for a terminal or a pull request."""
 
+import json
+import attrs
+from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.analysis.compare.gate import Verdict
+from hwprof.model.diagnostics import printable
+from hwprof.reports import csv
+from hwprof.reports.records import Record
+from hwprof.reports.verdict import change_name, outcome, reasons
+from hwprof.reports.wording import metric_name, metric_value
 import math
 
 from hwprof.analysis.aggregate.per_inference import Figures
-from hwprof.analysis.compare.comparison import MATTERS, Change, Comparison, Verdict
+from hwprof.analysis.compare.comparison import Change, Comparison
 from hwprof.reports import markdown
 from hwprof.reports.records import longest
 from hwprof.reports.report import View
@@ -12,39 +21,100 @@ from hwprof.reports.terminal import Screen
 from hwprof.reports.wording import label, number, unit_name
 
 DEFAULT_TOP = 40
-_NAMED_REGRESSIONS = 10
 
 
-def to_terminal(comparison: Comparison, verdict: Verdict | None, view: View) -> str:
+@attrs.frozen
+class Difference:
+    """What a format is given to show a comparison. `verdict` is None unless the gate was asked."""
+
+    comparison: Comparison
+    verdict: Verdict | None = None
+    view: View = attrs.Factory(View)
+
+
+def to_terminal(difference: Difference) -> str:
     """Return the table of changes, the notes, and the gate's answer if it was asked."""
+    comparison, verdict, view = difference.comparison, difference.verdict, difference.view
     screen = Screen(view)
-    screen.table(_table(comparison, view))
+    screen.table(changes_table(comparison, view))
+    screen.table(quantities_table(comparison))
     screen.notes(comparison.notes)
     if verdict:
         screen.gap()
-        screen.paragraph(_outcome(verdict), bold=True, fg="green" if verdict.passed else "red")
-        for name, reason in _reasons(comparison, verdict):
+        screen.paragraph(outcome(verdict), bold=True, fg="green" if verdict.passed else "red")
+        for name, reason in reasons(comparison, verdict):
             screen.paragraph(f"{name} {reason}".lstrip(), "- ")
     return str(screen)
 
 
-def to_markdown(comparison: Comparison, verdict: Verdict | None, view: View) -> str:
+def to_markdown(difference: Difference) -> str:
     """Return the same as Markdown, with the gate's answer first."""
+    comparison, verdict, view = difference.comparison, difference.verdict, difference.view
     blocks = []
     if verdict:
-        reasons = (
-            f"{markdown.code(name)} {reason}".lstrip() for name, reason in _reasons(comparison, verdict)
+        lines = (
+            f"{markdown.code(name)} {markdown.prose(reason)}".lstrip() for name, reason in reasons(comparison, verdict)
         )
-        blocks += [f"**{_outcome(verdict)}**", "\n".join(f"- {reason}" for reason in reasons)]
-    blocks += [*markdown.note_blocks(comparison.notes), *markdown.table_block(_table(comparison, view))]
+        blocks += [f"**{outcome(verdict)}**", "\n".join(f"- {line}" for line in lines)]
+    blocks += [*markdown.note_blocks(comparison.notes), *markdown.table_block(changes_table(comparison, view))]
+    if (quantities := quantities_table(comparison)).rows:
+        blocks += markdown.table_block(quantities)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _name(comparison: Comparison, change: Change) -> str:
-    if change is comparison.total:
-        return "network" if comparison.whole_networks else "sum of layers"
-    old, new = (" + ".join(map(label, scopes)) for scopes in (change.old_scopes, change.new_scopes))
-    return f"{new} (was {old})" if old and new and old != new else new or old
+def to_csv(difference: Difference) -> str:
+    """Return a row for each layer, changed or not."""
+    return csv.table(_records(difference.comparison), ("name", "old", "new", "change", "unit"))
+
+
+def to_json(difference: Difference) -> str:
+    """Return the total, every layer, the notes and the gate's answer."""
+    comparison, verdict = difference.comparison, difference.verdict
+    data = {
+        "total": comparison.total and _record(comparison, comparison.total),
+        "layers": _records(comparison),
+        "notes": [{"text": note.text, "level": note.level} for note in comparison.notes],
+        "gate": verdict and {
+            "passed": verdict.passed,
+            "outcome": outcome(verdict),
+            "reasons": [" ".join(pair).lstrip() for pair in reasons(comparison, verdict)],
+        },
+    }
+    return json.dumps(data) + "\n"
+
+
+def _records(comparison: Comparison) -> list[Record]:
+    return [_record(comparison, change) for change in comparison.layers]
+
+
+def _record(comparison: Comparison, change: Change) -> Record:
+    return {
+        "name": change_name(comparison, change),
+        "old": change.old and change.old.duration,
+        "new": change.new and change.new.duration,
+        "change": change.delta(),
+        "unit": comparison.new.profile.unit,
+        **{f"{figure}_change": change.delta(figure) for figure in ("kernel", "waiting", "overhead")},
+    }
+
+
+def quantities_table(comparison: Comparison) -> Table:
+    """Return the totals, other than time, that either side has: memory and metrics."""
+    sides = [quantities(program) for program in (comparison.old, comparison.new)]
+    rows = []
+    for heading in dict.fromkeys(heading for side in sides for heading in side):
+        old, new = (side.get(heading) for side in sides)
+        growth = f"{new / old - 1:+.1%}" if old and new is not None else ""
+        rows.append(Row(printable(heading), {"old": metric_value(old), "new": metric_value(new), "%": growth}))
+    return Table("quantity", rows)
+
+
+def quantities(program: Breakdown) -> dict[str, float]:
+    """Return one side's memory and metrics, by their headings."""
+    totals = program.root.figures.metrics
+    found: dict[str, float | None] = {f"{level.name} reserved bytes": level.reserved_bytes for level in program.profile.memory}
+    found |= {metric_name(metric): totals.get(metric.name) for metric in program.metrics}
+    return {heading: value for heading, value in found.items() if value is not None}
 
 
 def _growth(change: Change) -> str:
@@ -67,10 +137,10 @@ def _row(comparison: Comparison, change: Change, depth: int) -> Row:
     cells = {"old": duration(change.old), "new": duration(change.new), "change": delta("duration")}
     cells |= {"%": _growth(change), "kernel": delta("kernel"), "wait": delta("waiting")}
     cells["overhead"] = delta("overhead")
-    return Row(_name(comparison, change), cells, depth)
+    return Row(change_name(comparison, change), cells, depth)
 
 
-def _table(comparison: Comparison, view: View) -> Table:
+def changes_table(comparison: Comparison, view: View) -> Table:
     changed = [
         change
         for change in comparison.layers
@@ -89,24 +159,3 @@ def _table(comparison: Comparison, view: View) -> Table:
         footnote += f" These are the {len(shown):,} largest changes; --top 0 shows all."
     title = f"Change in {unit_name(comparison.new.profile)}" + ", corrected for probes" * view.corrected
     return Table("layer", rows, title, optional=("overhead", "old"), footnote=footnote)
-
-
-def _outcome(verdict: Verdict) -> str:
-    if verdict.passed:
-        limit = f"{verdict.percent:g}%"
-        return f"PASSED: neither the total nor a layer above {MATTERS:.0%} of it grew by over {limit}"
-    return f"FAILED: the limit is {verdict.percent:g}%"
-
-
-def _reasons(comparison: Comparison, verdict: Verdict) -> list[tuple[str, str]]:
-    """Return pairs of a name, which may be empty, and what is wrong."""
-    worst = sorted(verdict.regressions, key=lambda change: -(change.delta() or 0))
-    unit = unit_name(comparison.new.profile)
-    reasons = [("", objection) for objection in verdict.objections]
-    reasons += [
-        (_name(comparison, change), f"grew by {change.delta():,} {unit} ({_growth(change)})")
-        for change in worst[:_NAMED_REGRESSIONS]
-    ]
-    if rest := worst[_NAMED_REGRESSIONS:]:
-        reasons.append(("", f"and {len(rest):,} more layers"))
-    return reasons

@@ -23,6 +23,8 @@ class ReportFormat:
     render: Callable[[Report], str | bytes]
     #: If not, the report's notes go to standard error.
     shows_notes: bool = attrs.field(default=False, kw_only=True)
+    #: Writes the `Difference` of `hwprof diff`, if the format can.
+    render_diff: Callable[[Any], str | bytes] | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen
@@ -71,8 +73,18 @@ def render(report: Report, format: str) -> str | bytes:
     known = formats(report.registry)
     if format not in known:
         raise unknown("format", format, known)
-    with blame(repr(known[format].render.__module__), f"writing the format {format}"):
-        content = known[format].render(report)
+    return _write(format, known[format].render, report)
+
+
+def render_diff(difference: Any, format: ReportFormat) -> str | bytes:
+    """Return a `Difference` in a format that has `render_diff`."""
+    assert format.render_diff is not None
+    return _write(format.name, format.render_diff, difference)
+
+
+def _write(format: str, renderer: Callable[[Any], str | bytes], subject: Any) -> str | bytes:
+    with blame(repr(getattr(renderer, "__module__", format)), f"writing the format {format}"):
+        content = renderer(subject)
         if not isinstance(content, str | bytes):
             raise TypeError(f"it returned {type(content).__name__}, not text or bytes")
     return content

@@ -1,5 +1,6 @@
 """The built-in formats and groupings."""
 
+from typing import Any
 import functools
 import importlib
 from collections.abc import Callable
@@ -11,11 +12,11 @@ from hwprof.reports.records import records
 from hwprof.reports.report import Report
 
 
-def _renderer(module: str) -> Callable[[Report], str | bytes]:
+def _renderer(module: str, function: str = "render") -> Callable[[Any], str | bytes]:
     """Import a format's module, and what that needs, only when it is used."""
 
-    def render(report: Report) -> str | bytes:
-        content: str | bytes = importlib.import_module(f"hwprof.reports.{module}").render(report)
+    def render(subject: Any) -> str | bytes:
+        content: str | bytes = getattr(importlib.import_module(f"hwprof.reports.{module}"), function)(subject)
         return content
 
     return render
@@ -24,10 +25,10 @@ def _renderer(module: str) -> Callable[[Report], str | bytes]:
 @hookimpl
 def hwprof_report_formats() -> list[ReportFormat]:
     return [
-        ReportFormat("tree", (), _renderer("terminal"), shows_notes=True),
-        ReportFormat("csv", ".csv", _renderer("csv")),
-        ReportFormat("json", ".json", _renderer("json"), shows_notes=True),
-        ReportFormat("markdown", ".md", _renderer("markdown"), shows_notes=True),
+        ReportFormat("tree", (), _renderer("terminal"), shows_notes=True, render_diff=_renderer("diff", "to_terminal")),
+        ReportFormat("csv", ".csv", _renderer("csv"), render_diff=_renderer("diff", "to_csv")),
+        ReportFormat("json", ".json", _renderer("json"), shows_notes=True, render_diff=_renderer("diff", "to_json")),
+        ReportFormat("markdown", ".md", _renderer("markdown"), shows_notes=True, render_diff=_renderer("diff", "to_markdown")),
         ReportFormat("html", ".html", _renderer("html"), shows_notes=True),
         ReportFormat("perfetto", (), _renderer("perfetto")),
     ]

@@ -20,7 +20,7 @@ def render(report: Report) -> str:
         "notes": [{"text": note.text, "level": note.level, **to_json(note)} for note in report.notes],
         "programs": [_program(report, program) for program in report.programs],
     }
-    return json.dumps({**report.profile.to_json(), "report": summary}, separators=(",", ":")) + "\n"
+    return report.profile.to_text(report=summary)
 
 
 def _program(report: Report, program: Breakdown) -> dict[str, Any]:

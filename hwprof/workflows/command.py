@@ -23,6 +23,14 @@ _POLL_S = 0.1
 _CHUNK_BYTES = 1 << 16
 
 
+def require_posix(what: str) -> None:
+    """Refuse `what` where there are no sessions and signals, by which a command's processes are stopped."""
+    if not hasattr(os, "getsid"):
+        raise HwprofError(
+            f"{what} needs Linux (WSL will do); here, capture the target's output and give it to `hwprof report`"
+        )
+
+
 def run_command(
     command: Sequence[str],
     log: StrPath,
@@ -37,6 +45,7 @@ def run_command(
     Both its streams go to `log` as they arrive, and to ours unless `quiet`. When it ends, or on SIGINT,
     SIGTERM or SIGHUP (which raise KeyboardInterrupt), every process that it started is stopped.
     """
+    require_posix("running a command")
     with _interruptible():
         try:
             process = subprocess.Popen(
@@ -160,7 +169,7 @@ def _interruptible() -> Iterator[None]:
     """Treat SIGTERM and SIGHUP like Ctrl-C: the command, in a session of its own, does not receive them."""
     before: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             if signal.getsignal(number) == signal.SIG_DFL:
                 before[number] = signal.signal(number, signal.default_int_handler)
     try:

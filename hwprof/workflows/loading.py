@@ -1,5 +1,7 @@
 """From files to a profile that every plugin has seen, and that is checked."""
 
+import math
+from hwprof.model.errors import OptionError
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,23 +26,27 @@ def load(
     strict: bool = False,
     registry: Registry | None = None,
     reader: str | None = None,
+    clock_hz: float | None = None,
     **inputs: Any,
 ) -> Profile:
     """Read any known log or a saved profile; `-` is standard input.
 
     Several sources that measured different things in one program are merged, and others become separate
     runs. `plan` supplies names that a log lacks. `target` settles what a vendor's log leaves open,
-    and `reader` names the format if two could own it.
+    and `reader` names the format if two could own it. `clock_hz` states the frequency.
     With `strict`, an incomplete profile is a LogError. `inputs` are what plugins can add to a profile,
     named as the flags of `hwprof report` are.
     """
+    if clock_hz is not None and not 0 < clock_hz < math.inf:
+        raise OptionError(f"clock_hz takes a frequency above zero, not {clock_hz}")
     registry = registry or installed()
     target = registry.target(target).platform.name if target else None
     if plan is not None and not isinstance(plan, Plan):
         plan = parsing.load_plan(plan)
     logs = (attrs.evolve(read_log(path, target=target), reader=reader) for path in (source, *more))
     profiles = [parsing.parse(registry, log, plan) for log in logs]
-    profile = finish(combine(profiles), registry, inputs)
+    profile = combine(profiles)
+    profile = finish(attrs.evolve(profile, clock_hz=clock_hz or profile.clock_hz), registry, inputs)
     if strict and not profile.complete:
         losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
         raise LogError(f"the profile is incomplete: {losses}")

@@ -26,6 +26,6 @@ def run_locally(trial: Trial, options: Mapping[str, Any], registry: Registry) ->
             profile = compiler.run(trial, planner, registry)
         if profile is not None:
             now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-            provenance = attrs.evolve(profile.provenance, model=trial.model, time=now, files=())
+            provenance = attrs.evolve(profile.provenance, model=trial.model, time=now, files=(), inferences=trial.runs * (planner.options.summary or 1))
             return finish(attrs.evolve(profile, provenance=provenance), registry)
     raise OptionError("; ".join([f"no installed compiler can run {trial.model} here", *registry.problems]))

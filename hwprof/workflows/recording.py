@@ -1,5 +1,7 @@
 """Running a command that generates, builds or runs a network, and reading the profile that it prints."""
 
+from hwprof.model import Note, Outcome
+from hwprof.workflows.destinations import Content, beside, content_of
 import contextlib
 import datetime
 import os
@@ -69,7 +71,7 @@ def record(
     if target is None:
         if options or generate_only or multipass:
             raise OptionError("options for the probes need a target")
-        return _read(job, _run(job, None), registry, None, None)
+        return _measure(job, registry, None, None)
 
     platform = registry.target(target).platform
     checked = resolve(platform, **(options or {}))
@@ -83,14 +85,9 @@ def record(
         if multipass and not job.quiet:
             logger().info(f"pass {len(profiles) + 1} of {len(checked.counters)}: {selection.counters[0]}")
         with inject(registry, job.command, platform.name, selection) as injection:
-            status = _run(this, injection)
-            failure = _failure(this, status)
-            injection.check()
-            if (generate_only or multipass) and not (failure or injection.generated):
-                raise OptionError(f"no probes were generated: {injection.why_none()}")
-            if generate_only:
-                return Recording(None, failure, status is None)
-            recording = _read(this, status, registry, platform.name, injection)
+            recording = _measure(
+                this, registry, platform.name, injection, must_generate=generate_only or multipass, runs=not generate_only
+            )
             if options and recording.profile and not injection.generated:
                 logger().warning("the command generated no probes, so the options for them had no effect")
         if recording.failure or not recording.profile:
@@ -109,6 +106,32 @@ def _passes(job: Job, options: Options) -> list[tuple[Job, Options]]:
     ]
 
 
+def _measure(
+    job: Job,
+    registry: Registry,
+    target: str | None,
+    injection: Injections | None,
+    *,
+    must_generate: bool = False,
+    runs: bool = True,
+) -> Recording:
+    """Run the job once. An earlier log of measurements is replaced only by the log of a run that succeeded."""
+    spared = content_of(job.log, registry) is Content.LOG
+    draft = attrs.evolve(job, log=beside(job.log)) if spared else job
+    status = _run(draft, injection)
+    if injection:
+        injection.check()
+        if must_generate and status == 0 and not injection.generated:
+            raise OptionError(f"no probes were generated: {injection.why_none()}")
+    if not runs:
+        return Recording(None, _failure(draft, status), status is None)
+    recording = _read(draft, status, registry, target, injection)
+    if recording.failure or not spared:
+        return recording
+    draft.log.replace(job.log.resolve())
+    return _read(job, status, registry, target, injection)  # again, since notes name the file
+
+
 def _run(job: Job, injection: Injections | None) -> int | None:
     """Run the command, and return its status as `run_command` does."""
     # Python holds back what it prints into a pipe, and a runner that is stopped would lose it.
@@ -124,13 +147,13 @@ def _run(job: Job, injection: Injections | None) -> int | None:
 
 
 def _failure(job: Job, status: int | None) -> str | None:
-    if status == 0:
-        return None
+    return None if status == 0 else f"the command {_cause(job, status)}; its output is in {job.log}"
+
+
+def _cause(job: Job, status: int | None) -> str:
     if status is None:
-        cause = f"was stopped after {job.timeout_s:g} s"
-    else:
-        cause = f"failed with status {status}" if status > 0 else f"was killed by signal {-status}"
-    return f"the command {cause}; its output is in {job.log}"
+        return f"was stopped after {job.timeout_s:g} s"
+    return f"failed with status {status}" if status > 0 else f"was killed by signal {-status}"
 
 
 def _read(
@@ -141,9 +164,9 @@ def _read(
         profile = _profile(job.log, registry, target, injection)
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         provenance = attrs.evolve(profile.provenance, command=tuple(job.command), time=now)
-        return Recording(
-            finish(attrs.evolve(profile, provenance=provenance), registry), failure, status is None
-        )
+        notes = [Note(f"the command {_cause(job, status)}", kind=Outcome.COMMAND_FAILED)] if failure else []
+        profile = attrs.evolve(profile, provenance=provenance, notes=(*profile.notes, *notes))
+        return Recording(finish(profile, registry), failure, status is None)
     return Recording(None, failure, status is None)
 
 

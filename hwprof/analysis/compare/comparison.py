@@ -1,4 +1,4 @@
-"""What changed between two profiles, and whether that is a regression."""
+"""What changed between two profiles."""
 
 import math
 from collections.abc import Sequence
@@ -16,8 +16,6 @@ from hwprof.analysis.compare.matching import match_layers
 from hwprof.model import Note, Profile, Scope
 from hwprof.model.errors import LogError
 
-#: A layer matters to the gate if it now takes this share of the whole.
-MATTERS = 0.01
 SIDES = ("old", "new")
 
 
@@ -29,6 +27,8 @@ class Change:
     new_scopes: tuple[Scope, ...]
     old: Figures | None
     new: Figures | None
+    #: The nodes of each side's tree that the figures add up.
+    nodes: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
 
     def delta(self, figure: str = "duration") -> int | None:
         """Return how much a field of `Figures` grew, if it is known wherever the layer exists."""
@@ -42,26 +42,6 @@ class Change:
         if delta is None or self.old is None or self.new is None:
             return None
         return delta / self.old.duration if self.old.duration else math.inf if delta else 0.0
-
-    def grew_above(self, percent: float) -> bool:
-        """Whether the growth is known to exceed `percent`. Exactly that much does not."""
-        if self.growth is None or self.old is None:
-            return False
-        return 100 * (self.delta() or 0) > Fraction(str(percent)) * (self.old.duration or 0)
-
-
-@attrs.frozen(kw_only=True)
-class Verdict:
-    """The gate's answer: what grew by more than `percent`, and why the profiles cannot be trusted."""
-
-    percent: float
-    regressions: tuple[Change, ...]
-    objections: tuple[str, ...]
-
-    @property
-    def passed(self) -> bool:
-        """Whether there is neither."""
-        return not self.regressions and not self.objections
 
 
 class Comparison:
@@ -78,7 +58,7 @@ class Comparison:
         before = [[self.old.layers[position] for position in match[0]] for match in matches]
         after = [[self.new.layers[position] for position in match[1]] for match in matches]
         self.layers = [
-            Change(tuple(e.scope for e in a), tuple(e.scope for e in b), _sum(self.old, a), _sum(self.new, b))
+            Change(tuple(e.scope for e in a), tuple(e.scope for e in b), _sum(self.old, a), _sum(self.new, b), (_nodes(self.old, a), _nodes(self.new, b)))
             for a, b in zip(before, after, strict=True)
         ]
 
@@ -87,33 +67,14 @@ class Comparison:
         totals = [
             program.root.figures if self.whole_networks else _layer_sum(program) for program in programs
         ]
-        self.total = Change((), (), *totals) if all(totals) else None
+        old_nodes, new_nodes = ((ROOT,) if self.whole_networks else _nodes(each, each.layers) for each in programs)
+        self.total = Change((), (), totals[0], totals[1], (old_nodes, new_nodes)) if all(totals) else None
         self.notes = self._notes()
-
-    def verdict(self, percent: float) -> Verdict:
-        """Judge the total, and every layer that matters."""
-        whole = self.total and self.total.new and self.total.new.duration
-        floor = MATTERS * (whole or self.new.longest_layer)
-        judged = [self.total] if self.total else []
-        judged += [change for change in self.layers if change.new and (change.new.duration or 0) >= floor]
-        objections = []
-        for side, program in zip(SIDES, (self.old, self.new), strict=True):
-            if _has_gaps(program):
-                objections.append(f"the {side} profile is incomplete")
-            if wrong := wrong_outputs(program.profile):
-                objections.append(f"in the {side} profile, {wrong}")
-        removed = any(change.new is None for change in self.layers)
-        if not self.new.tree.has_network and (self.old.tree.has_network or removed):
-            objections.append("the new log has no total, and less than the old one; it may be cut short")
-        if all(change.growth is None for change in judged):
-            objections.append("the profiles have no total and no layer in common")
-        regressions = tuple(change for change in judged if change.grew_above(percent))
-        return Verdict(percent=percent, regressions=regressions, objections=tuple(objections))
 
     def _notes(self) -> list[Note]:
         old, new = self.old.profile, self.new.profile
         notes = [
-            Note(f"{side} profile: {note.text}", note.level)
+            attrs.evolve(note, text=f"{side} profile: {note.text}")
             for side, program in zip(SIDES, (self.old, self.new), strict=True)
             for note in caveats(program.profile, [program])
             if note.level != "info"
@@ -137,17 +98,15 @@ def _only_program(profile: Profile, side: str) -> Breakdown:
     return Breakdown(programs[0])
 
 
-def _has_gaps(program: Breakdown) -> bool:
-    lost = program.profile.spans.duration < 0
-    if not program.tree.has_network:
-        lost &= program.tree.node != ROOT
-    return not program.profile.complete or bool(lost.any())
-
-
 def _sum(program: Breakdown, layers: Sequence[Entry]) -> Figures | None:
     if len(layers) < 2:
         return layers[0].figures if layers else None
-    return program.add([[node for layer in program.outermost(layers) for node in layer.nodes]])[0]
+    return program.add([_nodes(program, layers)])[0]
+
+
+def _nodes(program: Breakdown, layers: Sequence[Entry]) -> tuple[int, ...]:
+    apart = layers if len(layers) < 2 else program.outermost(layers)
+    return tuple(node for layer in apart for node in layer.nodes)
 
 
 def _layer_sum(program: Breakdown) -> Figures | None:
