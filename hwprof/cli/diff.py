@@ -1,28 +1,26 @@
 """`hwprof diff`."""
 
-from typing import Any
-from hwprof.analysis.compare.budgets import Budget
-from hwprof.analysis.compare.gate import judge
-from hwprof.cli.extensible import PluginChoice
-from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
-from hwprof.cli.output import choose_format
-from hwprof.reports.formats import formats, render_diff
-from hwprof.reports.verdict import outcome, reasons
 import math
-from pathlib import Path
+from typing import Any
 
 import click
 
 from hwprof.analysis.aggregate.selection import without_probe_cost
+from hwprof.analysis.compare.budgets import Budget
 from hwprof.analysis.compare.comparison import Comparison
+from hwprof.analysis.compare.gate import judge
 from hwprof.api import load
+from hwprof.cli.extensible import PluginChoice
 from hwprof.cli.flags import reader_flag, target_flag
-from hwprof.cli.output import check_destination, emit, for_destination
+from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
+from hwprof.cli.output import check_destination, choose_format, emit, for_destination
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
 from hwprof.reports import View
 from hwprof.reports.diff import Difference
+from hwprof.reports.formats import formats, render_diff
+from hwprof.reports.verdict import outcome, reasons
 
 
 def _formats(registry: Registry) -> list[str]:
@@ -70,9 +68,16 @@ def command(
         raise OptionError(f"--fail-above takes a percentage of zero or more, not {fail_above}")
     chosen = choose_format(registry, format, output)
     if chosen.render_diff is None:
-        raise OptionError(f"a comparison cannot be written as {chosen.name}; use {', '.join(_formats(registry))}")
+        raise OptionError(
+            f"a comparison cannot be written as {chosen.name}; use {', '.join(_formats(registry))}"
+        )
     output = check_destination(output, chosen, registry, [old, new, plan])
-    reading: dict[str, Any] = {"plan": plan, "target": target, "reader": reader, "clock_hz": clock_mhz and clock_mhz * 1e6}
+    reading: dict[str, Any] = {
+        "plan": plan,
+        "target": target,
+        "reader": reader,
+        "clock_hz": clock_mhz and clock_mhz * 1e6,
+    }
     profiles = [load(path, strict=strict, registry=registry, **reading) for path in (old, new)]
     comparison = Comparison(*(map(without_probe_cost, profiles) if corrected else profiles))
     verdict = judge(comparison, fail_above, budgets) if fail_above is not None or budgets else None

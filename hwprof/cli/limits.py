@@ -3,11 +3,9 @@
 import math
 from collections.abc import Sequence
 
-import attrs
 import click
 
 from hwprof.analysis.compare.budgets import Budget, parse_budget
-from hwprof.model import Profile
 from hwprof.model.errors import OptionError
 
 REGRESSION = 1

@@ -9,7 +9,6 @@ from pathlib import Path
 import attrs
 
 from hwprof.model import Profile
-from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.plugin.registry import Registry
@@ -32,7 +31,12 @@ def choose_format(registry: Registry, name: str | None, path: str | None) -> Rep
 
 
 def check_destination(
-    path: str | None, format: ReportFormat, registry: Registry, others: Sequence[StrPath | None], *, saved: bool = False
+    path: str | None,
+    format: ReportFormat,
+    registry: Registry,
+    others: Sequence[StrPath | None],
+    *,
+    saved: bool = False,
 ) -> str | None:
     """Return the file to write, or None for standard output. `saved` says that it will be a profile.
 

@@ -1,11 +1,10 @@
 """`hwprof record`."""
 
-import attrs
-from hwprof.workflows.destinations import beside, check_log_path
 import math
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 from hwprof.cli.flags import probe_flags, target_flag
@@ -13,6 +12,7 @@ from hwprof.cli.output import Result, print_report
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
+from hwprof.workflows.destinations import beside, check_log_path
 from hwprof.workflows.recording import Job, record
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,7 +30,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--log", type=_FILE, help="Keep the raw output here. [default: hwprof.log, or NAME.hwprof.log with -o]"
 )
-@click.option("-o", "--output", type=_FILE, metavar="FILE", help="Also save the profile, or the report that the suffix names.")
+@click.option(
+    "-o",
+    "--output",
+    type=_FILE,
+    metavar="FILE",
+    help="Also save the profile, or the report that the suffix names.",
+)
 @click.pass_obj
 def command(
     registry: Registry,

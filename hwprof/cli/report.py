@@ -1,24 +1,22 @@
 """`hwprof report`."""
 
-from hwprof.analysis.compare.budgets import Budget, spend
-from hwprof.analysis.compare.evidence import faults
-from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
-import math
 import sys
 from typing import Any
 
-import attrs
 import click
 
+from hwprof.analysis.compare.budgets import Budget, spend
+from hwprof.analysis.compare.evidence import faults
 from hwprof.api import load
 from hwprof.cli.extensible import PluginChoice, WithInputs
 from hwprof.cli.flags import reader_flag, target_flag
+from hwprof.cli.limits import REGRESSION, budget_flag, clock_flag
 from hwprof.cli.output import SAVED, check_destination, check_save, choose_format, emit, for_destination
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
 from hwprof.plugin.registry import Registry
 from hwprof.reports import Report, View, render
-from hwprof.reports.formats import format_for, formats, groupings
+from hwprof.reports.formats import formats, groupings
 
 
 @click.command("report", cls=WithInputs)
@@ -71,7 +69,14 @@ def command(
     if format == "html" and output is None and sys.stdout.isatty():
         raise OptionError("an HTML report is not for a terminal; write it to a file with -o report.html")
     profile = load(
-        *inputs, plan=plan, target=target, strict=strict, reader=reader, clock_hz=clock_mhz and clock_mhz * 1e6, registry=registry, **extras
+        *inputs,
+        plan=plan,
+        target=target,
+        strict=strict,
+        reader=reader,
+        clock_hz=clock_mhz and clock_mhz * 1e6,
+        registry=registry,
+        **extras,
     )
     if run is not None:
         profile = profile.select_run(run)
@@ -88,6 +93,9 @@ def command(
     if not profile.complete and (output or format == "csv"):
         logger().warning("the profile is incomplete")
     doubts = [fault for program in report.programs for fault in faults(program)] if budgets else []
-    for line, kept in [*((doubt, False) for doubt in doubts), *((each.text, each.kept) for each in spendings)]:
+    for line, kept in [
+        *((doubt, False) for doubt in doubts),
+        *((each.text, each.kept) for each in spendings),
+    ]:
         (logger().info if kept else logger().error)(line)
     return 0 if not doubts and all(each.kept for each in spendings) else REGRESSION

@@ -1,6 +1,5 @@
 """`hwprof run`."""
 
-import os
 from typing import Any
 
 import click
@@ -8,7 +7,6 @@ import click
 from hwprof.cli.dimensions import dimension_flag
 from hwprof.cli.flags import probe_flags
 from hwprof.cli.output import Result, print_report
-from hwprof.model.errors import OptionError
 from hwprof.planning.compiler import Trial
 from hwprof.plugin.registry import Registry
 from hwprof.workflows.local_run import run_locally
@@ -18,7 +16,9 @@ RUN_LIMIT = 100_000
 
 @click.command("run")
 @click.argument("model", metavar="MODEL.onnx")
-@click.option("-o", "--output", metavar="FILE", help="Also save the profile, or the report that the suffix names.")
+@click.option(
+    "-o", "--output", metavar="FILE", help="Also save the profile, or the report that the suffix names."
+)
 @click.option("--inputs", metavar="FILE.npz", help="The model's inputs. [default: seeded random values]")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the random inputs.")
 @dimension_flag

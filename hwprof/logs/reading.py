@@ -8,10 +8,9 @@ from typing import Any, BinaryIO
 
 from hwprof.model import Log
 from hwprof.model.errors import LogError
-from hwprof.model.files import StrPath
+from hwprof.model.files import SIZE_LIMIT, StrPath
 
 #: About a hundred million events of a native log.
-SIZE_LIMIT = 256 << 20
 
 # ECMA-48's control sequences, window titles and links, and the character set that `tput sgr0` selects.
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\r\n]*(?:\a|\x1b\\)|\(B)")

@@ -1,17 +1,16 @@
 """Between records and JSON values."""
 
-from hwprof.model.columns import column_from_json, column_to_json
 from typing import Any, TypeVar
 
 import cattrs
-import numpy as np
 from cattrs.gen import make_dict_unstructure_fn, override
 
+from hwprof.model.columns import column_from_json, column_to_json
 from hwprof.model.errors import LogError
 from hwprof.model.note import Outcome
 from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind
-from hwprof.model.spans import ABSENT, STRUCTURE, VALUE_LIMIT, Column, Spans
+from hwprof.model.spans import STRUCTURE, VALUE_LIMIT, Spans
 
 Record = TypeVar("Record")
 

@@ -1,7 +1,5 @@
 """The result of measuring, whatever produced it."""
 
-from hwprof.model.columns import ROW_LIMIT
-from hwprof.model.files import SIZE_LIMIT
 import json
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from hwprof.model.columns import ROW_LIMIT
 from hwprof.model.conversion import to_json
 from hwprof.model.dataframe import to_dataframe
 from hwprof.model.errors import LogError, OptionError
-from hwprof.model.files import StrPath, write_atomically
+from hwprof.model.files import SIZE_LIMIT, StrPath, write_atomically
 from hwprof.model.functions import FunctionTime
 from hwprof.model.memory import Allocation, MemoryLevel
 from hwprof.model.metric import Metric

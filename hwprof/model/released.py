@@ -12,7 +12,7 @@ import attrs
 #: For each released module, the names that another one defines.
 MOVED = {
     "hwprof": {"Probe": "hwprof_deeploy", "harness_results": "hwprof_deeploy"},
-    "hwprof_pulp": {"hwprof_log_formats": "hwprof_deeploy", "hwprof_parse_log": "hwprof_deeploy"},
+    "hwprof_pulp": {"hwprof_log_formats": "hwprof_deeploy", "hwprof_parse_log": "hwprof_deeploy.released"},
 }
 
 #: The keywords, and with dashes the flags, that set the recorder's two budgets.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import attrs
@@ -62,6 +63,8 @@ class Compiler:
     name: str
     #: The target that `run` measures on; None if it cannot run a model on this machine.
     local_target: str | None = None
+    #: Its defaults for the options of that target.
+    local_options: Mapping[str, Any] = MappingProxyType({})
 
     def snapshot(self, source: Any) -> Graph | None:
         """Describe a model that is in this compiler's own format. The core reads ONNX."""

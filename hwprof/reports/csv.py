@@ -1,8 +1,8 @@
 """One table for spreadsheets and scripts."""
 
-from collections.abc import Mapping, Sequence
 import csv
 import io
+from collections.abc import Mapping, Sequence
 
 from hwprof.reports.formats import grouping
 from hwprof.reports.report import Report

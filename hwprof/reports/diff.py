@@ -1,24 +1,22 @@
 """A comparison of two profiles, for a terminal or a pull request."""
 
 import json
-import attrs
-from hwprof.analysis.aggregate.program import Breakdown
-from hwprof.analysis.compare.gate import Verdict
-from hwprof.model.diagnostics import printable
-from hwprof.reports import csv
-from hwprof.reports.records import Record
-from hwprof.reports.verdict import change_name, outcome, reasons
-from hwprof.reports.wording import metric_name, metric_value
 import math
 
+import attrs
+
 from hwprof.analysis.aggregate.per_inference import Figures
+from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.analysis.compare.comparison import Change, Comparison
-from hwprof.reports import markdown
-from hwprof.reports.records import longest
+from hwprof.analysis.compare.gate import Verdict
+from hwprof.model.diagnostics import printable
+from hwprof.reports import csv, markdown
+from hwprof.reports.records import Record, longest
 from hwprof.reports.report import View
 from hwprof.reports.table import Row, Table
 from hwprof.reports.terminal import Screen
-from hwprof.reports.wording import label, number, unit_name
+from hwprof.reports.verdict import change_name, outcome, reasons
+from hwprof.reports.wording import metric_name, metric_value, number, unit_name
 
 DEFAULT_TOP = 40
 
@@ -53,10 +51,14 @@ def to_markdown(difference: Difference) -> str:
     blocks = []
     if verdict:
         lines = (
-            f"{markdown.code(name)} {markdown.prose(reason)}".lstrip() for name, reason in reasons(comparison, verdict)
+            f"{markdown.code(name)} {markdown.prose(reason)}".lstrip()
+            for name, reason in reasons(comparison, verdict)
         )
         blocks += [f"**{outcome(verdict)}**", "\n".join(f"- {line}" for line in lines)]
-    blocks += [*markdown.note_blocks(comparison.notes), *markdown.table_block(changes_table(comparison, view))]
+    blocks += [
+        *markdown.note_blocks(comparison.notes),
+        *markdown.table_block(changes_table(comparison, view)),
+    ]
     if (quantities := quantities_table(comparison)).rows:
         blocks += markdown.table_block(quantities)
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -74,7 +76,8 @@ def to_json(difference: Difference) -> str:
         "total": comparison.total and _record(comparison, comparison.total),
         "layers": _records(comparison),
         "notes": [{"text": note.text, "level": note.level} for note in comparison.notes],
-        "gate": verdict and {
+        "gate": verdict
+        and {
             "passed": verdict.passed,
             "outcome": outcome(verdict),
             "reasons": [" ".join(pair).lstrip() for pair in reasons(comparison, verdict)],
@@ -105,14 +108,18 @@ def quantities_table(comparison: Comparison) -> Table:
     for heading in dict.fromkeys(heading for side in sides for heading in side):
         old, new = (side.get(heading) for side in sides)
         growth = f"{new / old - 1:+.1%}" if old and new is not None else ""
-        rows.append(Row(printable(heading), {"old": metric_value(old), "new": metric_value(new), "%": growth}))
+        rows.append(
+            Row(printable(heading), {"old": metric_value(old), "new": metric_value(new), "%": growth})
+        )
     return Table("quantity", rows)
 
 
 def quantities(program: Breakdown) -> dict[str, float]:
     """Return one side's memory and metrics, by their headings."""
     totals = program.root.figures.metrics
-    found: dict[str, float | None] = {f"{level.name} reserved bytes": level.reserved_bytes for level in program.profile.memory}
+    found: dict[str, float | None] = {
+        f"{level.name} reserved bytes": level.reserved_bytes for level in program.profile.memory
+    }
     found |= {metric_name(metric): totals.get(metric.name) for metric in program.metrics}
     return {heading: value for heading, value in found.items() if value is not None}
 

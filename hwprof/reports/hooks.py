@@ -1,15 +1,14 @@
 """The built-in formats and groupings."""
 
-from typing import Any
 import functools
 import importlib
 from collections.abc import Callable
+from typing import Any
 
 from hwprof.plugin.hookspecs import hookimpl
 from hwprof.reports.formats import Grouping, ReportFormat
 from hwprof.reports.groupings import TABLES
 from hwprof.reports.records import records
-from hwprof.reports.report import Report
 
 
 def _renderer(module: str, function: str = "render") -> Callable[[Any], str | bytes]:
@@ -25,10 +24,20 @@ def _renderer(module: str, function: str = "render") -> Callable[[Any], str | by
 @hookimpl
 def hwprof_report_formats() -> list[ReportFormat]:
     return [
-        ReportFormat("tree", (), _renderer("terminal"), shows_notes=True, render_diff=_renderer("diff", "to_terminal")),
+        ReportFormat(
+            "tree", (), _renderer("terminal"), shows_notes=True, render_diff=_renderer("diff", "to_terminal")
+        ),
         ReportFormat("csv", ".csv", _renderer("csv"), render_diff=_renderer("diff", "to_csv")),
-        ReportFormat("json", ".json", _renderer("json"), shows_notes=True, render_diff=_renderer("diff", "to_json")),
-        ReportFormat("markdown", ".md", _renderer("markdown"), shows_notes=True, render_diff=_renderer("diff", "to_markdown")),
+        ReportFormat(
+            "json", ".json", _renderer("json"), shows_notes=True, render_diff=_renderer("diff", "to_json")
+        ),
+        ReportFormat(
+            "markdown",
+            ".md",
+            _renderer("markdown"),
+            shows_notes=True,
+            render_diff=_renderer("diff", "to_markdown"),
+        ),
         ReportFormat("html", ".html", _renderer("html"), shows_notes=True),
         ReportFormat("perfetto", (), _renderer("perfetto")),
     ]

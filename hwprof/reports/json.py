@@ -1,6 +1,5 @@
 """The saved profile with the report's figures added, so that `hwprof.load` reads it too."""
 
-import json
 from typing import Any
 
 import attrs

@@ -36,7 +36,10 @@ def reasons(comparison: Comparison, verdict: Verdict) -> list[tuple[str, str]]:
 
     def listed(growths: tuple[tuple[Change, Growth], ...], verb: str) -> list[tuple[str, str]]:
         worst = sorted(growths, key=lambda pair: pair[1].old - pair[1].new)
-        pairs = [(change_name(comparison, change), f"{verb} {_amount(growth, unit)}") for change, growth in worst[:_NAMED]]
+        pairs = [
+            (change_name(comparison, change), f"{verb} {_amount(growth, unit)}")
+            for change, growth in worst[:_NAMED]
+        ]
         return pairs + [("", f"and {len(worst) - _NAMED:,} more layers")] * (len(worst) > _NAMED)
 
     found = [("", printable(text)) for text in verdict.objections]
@@ -44,7 +47,9 @@ def reasons(comparison: Comparison, verdict: Verdict) -> list[tuple[str, str]]:
     found += [("", printable(spending.text)) for spending in verdict.spendings]
     if verdict.undecided and verdict.passed:
         found += listed(verdict.undecided, "may have grown by")
-        found.append(("", "to decide, measure more runs on both sides (--runs), on an idle machine, or count cycles"))
+        found.append(
+            ("", "to decide, measure more runs on both sides (--runs), on an idle machine, or count cycles")
+        )
     return found + [("", text) for text in verdict.remarks]
 
 

@@ -27,7 +27,7 @@ def require_posix(what: str) -> None:
     """Refuse `what` where there are no sessions and signals, by which a command's processes are stopped."""
     if not hasattr(os, "getsid"):
         raise HwprofError(
-            f"{what} needs Linux (WSL will do); here, capture the target's output and give it to `hwprof report`"
+            f"{what} needs Linux (WSL will do); here, capture the target's output for `hwprof report`"
         )
 
 

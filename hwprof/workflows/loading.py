@@ -1,7 +1,6 @@
 """From files to a profile that every plugin has seen, and that is checked."""
 
 import math
-from hwprof.model.errors import OptionError
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,7 @@ from hwprof.analysis.checks.consistency import check
 from hwprof.logs import parsing
 from hwprof.logs.reading import read_log
 from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile
-from hwprof.model.errors import LogError, unknown
+from hwprof.model.errors import LogError, OptionError, unknown
 from hwprof.model.files import StrPath
 from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Crash, Registry, blame

@@ -21,11 +21,17 @@ def run_locally(trial: Trial, options: Mapping[str, Any], registry: Registry) ->
         if compiler.local_target is None:
             continue
         target = registry.target(compiler.local_target)
-        planner = Planner(target, resolve(target.platform, **options), None)
+        planner = Planner(target, resolve(target.platform, **{**compiler.local_options, **options}), None)
         with blame(repr(compiler.name), "run"):
             profile = compiler.run(trial, planner, registry)
         if profile is not None:
             now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-            provenance = attrs.evolve(profile.provenance, model=trial.model, time=now, files=(), inferences=trial.runs * (planner.options.summary or 1))
+            provenance = attrs.evolve(
+                profile.provenance,
+                model=trial.model,
+                time=now,
+                files=(),
+                inferences=trial.runs * (planner.options.summary or 1),
+            )
             return finish(attrs.evolve(profile, provenance=provenance), registry)
     raise OptionError("; ".join([f"no installed compiler can run {trial.model} here", *registry.problems]))

@@ -1,7 +1,5 @@
 """Running a command that generates, builds or runs a network, and reading the profile that it prints."""
 
-from hwprof.model import Note, Outcome
-from hwprof.workflows.destinations import Content, beside, content_of
 import contextlib
 import datetime
 import os
@@ -15,7 +13,7 @@ from hwprof.analysis.aggregate.merging import merge_passes
 from hwprof.analysis.checks.consistency import check
 from hwprof.logs import parsing
 from hwprof.logs.reading import read_log
-from hwprof.model import Options, Profile
+from hwprof.model import Note, Options, Outcome, Profile
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import LogError, OptionError
 from hwprof.model.files import StrPath
@@ -24,6 +22,7 @@ from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Registry
 from hwprof.recorder.decoding.lines import scan
 from hwprof.workflows.command import run_command
+from hwprof.workflows.destinations import Content, beside, content_of
 from hwprof.workflows.injection import Injections, inject
 from hwprof.workflows.loading import finish
 
@@ -86,7 +85,12 @@ def record(
             logger().info(f"pass {len(profiles) + 1} of {len(checked.counters)}: {selection.counters[0]}")
         with inject(registry, job.command, platform.name, selection) as injection:
             recording = _measure(
-                this, registry, platform.name, injection, must_generate=generate_only or multipass, runs=not generate_only
+                this,
+                registry,
+                platform.name,
+                injection,
+                must_generate=generate_only or multipass,
+                runs=not generate_only,
             )
             if options and recording.profile and not injection.generated:
                 logger().warning("the command generated no probes, so the options for them had no effect")
@@ -115,7 +119,7 @@ def _measure(
     must_generate: bool = False,
     runs: bool = True,
 ) -> Recording:
-    """Run the job once. An earlier log of measurements is replaced only by the log of a run that succeeded."""
+    """Run the job once. Only a run that succeeds replaces an earlier log of measurements."""
     spared = content_of(job.log, registry) is Content.LOG
     draft = attrs.evolve(job, log=beside(job.log)) if spared else job
     status = _run(draft, injection)

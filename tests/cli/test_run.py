@@ -78,7 +78,7 @@ def test_missing_external_weights(cli, tmp_path):
         (["--dim", "btach=1"], "did you mean 'batch'"),
         (["--counters", "instrucions"], "did you mean 'instructions'"),
         (["--runs", "0"], "--runs"),
-        (["-o", "./model.onnx"], "would overwrite"),
+        (["-o", "./model.onnx"], "would replace"),
     ],
 )
 def test_bad_flags(cli, tmp_path, monkeypatch, flags, message):

@@ -6,13 +6,14 @@ import re
 import attrs
 
 from hwprof.analysis.aggregate.program import Breakdown
-from hwprof.analysis.aggregate.scope_tree import ROOT
 from hwprof.model.errors import OptionError, unknown
 
 LATENCY = "latency"
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _BYTES = {"B": 1, "kB": 1000, "KiB": 1 << 10, "MB": 1_000_000, "MiB": 1 << 20}
-_FORM = re.compile(r"(?P<name>.+)=(?P<plus>\+?)(?P<limit>\d+(?:\.\d+)?(?:e[+-]?\d{1,2})?) ?(?P<unit>%|[A-Za-z]*)")
+_FORM = re.compile(
+    r"(?P<name>.+)=(?P<plus>\+?)(?P<limit>\d+(?:\.\d+)?(?:e[+-]?\d{1,2})?) ?(?P<unit>%|[A-Za-z]*)"
+)
 
 
 @attrs.frozen
@@ -35,7 +36,11 @@ class Spending:
 def parse_budget(text: str) -> Budget:
     """Read `NAME=LIMIT`, with a unit or as `+N%`."""
     match = _FORM.fullmatch(text.strip())
-    if match is None or bool(match["plus"]) != (match["unit"] == "%") or not math.isfinite(float(match["limit"])):
+    if (
+        match is None
+        or bool(match["plus"]) != (match["unit"] == "%")
+        or not math.isfinite(float(match["limit"]))
+    ):
         raise OptionError(f"--budget takes NAME=LIMIT, such as latency=2.5ms or latency=+3%, not {text!r}")
     return Budget(match["name"], float(match["limit"]), match["unit"])
 
@@ -58,7 +63,9 @@ def spend(budget: Budget, program: Breakdown, before: Breakdown | None = None) -
     if value is None or limit is None:
         return Spending(False, f"{budget.name} was not measured, so its budget cannot be checked")
     where = "within" if value <= limit else "above"
-    return Spending(value <= limit, f"{budget.name} is {value:,.12g} {unit}, {where} its budget of {limit:,.12g}")
+    return Spending(
+        value <= limit, f"{budget.name} is {value:,.12g} {unit}, {where} its budget of {limit:,.12g}"
+    )
 
 
 def _quantity(name: str, program: Breakdown) -> tuple[float | None, str, dict[str, float]]:

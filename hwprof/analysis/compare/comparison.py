@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 import attrs
 
@@ -11,7 +10,6 @@ from hwprof.analysis.aggregate.program import Breakdown, Entry
 from hwprof.analysis.aggregate.scope_tree import ROOT
 from hwprof.analysis.aggregate.selection import split_programs
 from hwprof.analysis.checks.caveats import caveats
-from hwprof.analysis.checks.outputs import wrong_outputs
 from hwprof.analysis.compare.matching import match_layers
 from hwprof.model import Note, Profile, Scope
 from hwprof.model.errors import LogError
@@ -58,7 +56,13 @@ class Comparison:
         before = [[self.old.layers[position] for position in match[0]] for match in matches]
         after = [[self.new.layers[position] for position in match[1]] for match in matches]
         self.layers = [
-            Change(tuple(e.scope for e in a), tuple(e.scope for e in b), _sum(self.old, a), _sum(self.new, b), (_nodes(self.old, a), _nodes(self.new, b)))
+            Change(
+                tuple(e.scope for e in a),
+                tuple(e.scope for e in b),
+                _sum(self.old, a),
+                _sum(self.new, b),
+                (_nodes(self.old, a), _nodes(self.new, b)),
+            )
             for a, b in zip(before, after, strict=True)
         ]
 
@@ -67,7 +71,9 @@ class Comparison:
         totals = [
             program.root.figures if self.whole_networks else _layer_sum(program) for program in programs
         ]
-        old_nodes, new_nodes = ((ROOT,) if self.whole_networks else _nodes(each, each.layers) for each in programs)
+        old_nodes, new_nodes = (
+            (ROOT,) if self.whole_networks else _nodes(each, each.layers) for each in programs
+        )
         self.total = Change((), (), totals[0], totals[1], (old_nodes, new_nodes)) if all(totals) else None
         self.notes = self._notes()
 
@@ -81,7 +87,7 @@ class Comparison:
         ]
         if old.target and new.target and old.target != new.target:
             notes.append(Note(f"the targets differ: {old.target}, then {new.target}"))
-        if (old.source, old.options) != (new.source, new.options):
+        if _probes(old) != _probes(new):
             notes.append(Note("the profiles were taken with different probes, whose cost is in the figures"))
         if self.total and self.old.tree.has_network != self.new.tree.has_network:
             notes.append(Note("only one profile measured the network, so totals are sums of layers", "info"))
@@ -115,3 +121,10 @@ def _layer_sum(program: Breakdown) -> Figures | None:
     if program.tree.has_network:
         return _sum(program, program.layers)
     return program.root.figures
+
+
+def _probes(profile: Profile) -> object:
+    """What was asked of the probes. A target's option that is off equals one that it did not yet have."""
+    options = profile.options
+    chosen = {name: value for name, value in options.plugin.items() if value} if options else {}
+    return profile.source, options and attrs.evolve(options, plugin=chosen)

@@ -4,6 +4,7 @@ This loads at every start of hwprof, so each method imports what it needs.
 """
 
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from hwprof import Build, Compiler, Planner, Profile, Registry, Trial, hookimpl
 
@@ -13,6 +14,8 @@ class Emx(Compiler):
 
     name = "emx"
     local_target = "host"
+    # Its kernels never sleep and start no thread, so time off the core is always another program's.
+    local_options = MappingProxyType({"own_time": True})
 
     def generate(self, model: str, dimensions: Mapping[str, int], planner: Planner) -> Build:
         from hwprof_emx.network import prepare

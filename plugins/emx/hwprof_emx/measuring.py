@@ -1,18 +1,19 @@
 """From a model to its profile on this machine: generate, compile, warm up, repeat."""
 
+import contextlib
 import platform
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
 import numpy as np
 
-from hwprof import LogError, Note, Planner, Profile, Registry, Trial, parse_log, stage
+from hwprof import LogError, Note, Plan, Planner, Profile, Registry, Trial, parse_log, stage
 from hwprof_emx.buffers import Array, seeded_inputs
 from hwprof_emx.inputs import read_inputs
 from hwprof_emx.network import Network, prepare
-from hwprof_emx.program import build_program
+from hwprof_emx.program import Program, build_program
 from hwprof_emx.source import generate
 from hwprof_emx.toolchain import Toolchain, find_toolchain
 
@@ -46,31 +47,55 @@ def measure(
     warmup: int,
     runs: int,
 ) -> Measurement:
-    """Profile `runs` runs that follow `warmup` others in one process, and show progress on standard error."""
+    """Profile `runs` runs that follow `warmup` others, and show progress on standard error."""
+    with compiled(network, planner, registry, toolchain) as model:
+        return model.measure(inputs, warmup=warmup, runs=runs)
+
+
+@attrs.frozen
+class Compiled:
+    """A model with probes, ready to run."""
+
+    network: Network
+    program: Program
+    plan: Plan
+    registry: Registry
+    toolchain: Toolchain
+
+    def measure(self, inputs: Sequence[Array], *, warmup: int, runs: int) -> Measurement:
+        """Run it once more."""
+        inferences = (warmup + runs) * (self.plan.options.summary or 1)
+        with stage("running", inferences) as advance:
+            log = self.program.run(inputs, inferences, advance)
+        profile = parse_log(self.registry, log, self.plan)
+        if len(profile.runs) != warmup + runs:
+            raise LogError(f"the model's log holds {len(profile.runs)} runs instead of {warmup + runs}")
+
+        spans = profile.spans.take(np.flatnonzero(profile.spans.run >= warmup))
+        origin = Note(
+            f"these are emx-onnx-cgen's reference kernels on this machine ({platform.machine()}, "
+            f"`{self.toolchain}`, warm-up runs left out: {warmup}); they predict nothing about a chip or an "
+            "optimised library",
+            "info",
+        )
+        measured = attrs.evolve(
+            profile,
+            spans=attrs.evolve(spans, run=spans.run - warmup),
+            runs=profile.runs[warmup:],
+            notes=(origin, *profile.notes),
+            provenance=attrs.evolve(profile.provenance, toolchain=str(self.toolchain)),
+        )
+        return Measurement(measured, self.program.outputs(self.network.outputs))
+
+
+@contextlib.contextmanager
+def compiled(
+    network: Network, planner: Planner, registry: Registry, toolchain: Toolchain
+) -> Iterator[Compiled]:
+    """Generate and compile a model, in a folder that lasts as long as the context."""
     with stage("generating C"):
         build = generate(network, planner)
     with tempfile.TemporaryDirectory(prefix="hwprof-") as folder:
         with stage("compiling"):
             program = build_program(build.artifacts, toolchain, Path(folder))
-        inferences = (warmup + runs) * (planner.options.summary or 1)
-        with stage("running", inferences) as advance:
-            log = program.run(inputs, inferences, advance)
-        outputs = program.outputs(network.outputs)
-    profile = parse_log(registry, log, build.plan)
-    if len(profile.runs) != warmup + runs:
-        raise LogError(f"the model's log holds {len(profile.runs)} runs instead of {warmup + runs}")
-
-    spans = profile.spans.take(np.flatnonzero(profile.spans.run >= warmup))
-    origin = Note(
-        f"these are emx-onnx-cgen's reference kernels on this machine ({platform.machine()}, `{toolchain}`, "
-        f"warm-up runs left out: {warmup}); they predict nothing about a chip or an optimised library",
-        "info",
-    )
-    measured = attrs.evolve(
-        profile,
-        spans=attrs.evolve(spans, run=spans.run - warmup),
-        runs=profile.runs[warmup:],
-        notes=(origin, *profile.notes),
-        provenance=attrs.evolve(profile.provenance, toolchain=str(toolchain)),
-    )
-    return Measurement(measured, outputs)
+        yield Compiled(network, program, build.plan, registry, toolchain)

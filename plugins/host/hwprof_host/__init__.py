@@ -2,7 +2,7 @@
 
 from importlib import resources
 
-from hwprof import Fragment, Plan, Platform, Port, hookimpl
+from hwprof import Fragment, Option, Plan, Platform, Port, hookimpl
 from hwprof_host.events import EVENTS, REASONS
 
 HOST = Platform(
@@ -14,6 +14,11 @@ HOST = Platform(
     counters=tuple(event.counter for event in EVENTS.values()),
     reasons=REASONS,
     bulk_bytes=4 << 20,
+    options=[
+        Option(
+            "own_time", "Leave out the time that the thread spent off its core.", type="bool", default=False
+        )
+    ],
 )
 
 
@@ -42,11 +47,16 @@ def hwprof_port(plan: Plan) -> Port:
     if plan.counters:
         declarations += f"#define HWPROF_HOST_COUNTERS {len(plan.counters)}\n" + _source("perf.h")
         definitions = _source("perf.c")
+    clock = "hwprof_host_clock()"
+    if plan.options.plugin.get("own_time"):
+        clock = "hwprof_host_own_time()"
+        declarations += "uint64_t hwprof_host_own_time(void);\n"
+        definitions += _source("own_time.c")
     return Port(
         headers=("stdint.h", "stdio.h", "time.h"),
         declarations=declarations,
         definitions=definitions,
-        clock="hwprof_host_clock()",
+        clock=clock,
         counters={counter.name: f"hwprof_host_read({index})" for index, counter in enumerate(plan.counters)},
         print_line="puts(line);",
         # A pipe gets the log in blocks, so without this a later crash would take its end away.

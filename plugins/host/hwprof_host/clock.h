@@ -2,12 +2,14 @@
 
 #if defined(CLOCK_MONOTONIC)
 typedef struct timespec hwprof_host_time;
+typedef clockid_t hwprof_host_clock_id;
 #define hwprof_host_gettime clock_gettime
 #if defined(__APPLE__) /* its CLOCK_MONOTONIC counts whole microseconds */
 #define HWPROF_HOST_CLOCK CLOCK_MONOTONIC_RAW
 #else
 #define HWPROF_HOST_CLOCK CLOCK_MONOTONIC
 #endif
+#define HWPROF_HOST_CPU_CLOCK CLOCK_THREAD_CPUTIME_ID
 
 #elif defined(__linux__) && defined(__LP64__)
 /* Under -std=c99 the C library hides POSIX, and a feature-test macro would come after the headers of the
@@ -15,16 +17,23 @@ typedef struct timespec hwprof_host_time;
 typedef struct {
     long tv_sec, tv_nsec;
 } hwprof_host_time;
+typedef int hwprof_host_clock_id;
 extern int hwprof_host_gettime(int, hwprof_host_time *) __asm__("clock_gettime");
 #define HWPROF_HOST_CLOCK 1
+#define HWPROF_HOST_CPU_CLOCK 3
 
 #else
 #error "hwprof's host target needs clock_gettime: compile with -D_POSIX_C_SOURCE=199309L or -std=gnu99"
 #endif
 
-static inline uint64_t hwprof_host_clock(void)
+static inline uint64_t hwprof_host_nanoseconds(int clock)
 {
     hwprof_host_time now;
-    hwprof_host_gettime(HWPROF_HOST_CLOCK, &now);
+    hwprof_host_gettime((hwprof_host_clock_id)clock, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t hwprof_host_clock(void)
+{
+    return hwprof_host_nanoseconds(HWPROF_HOST_CLOCK);
 }

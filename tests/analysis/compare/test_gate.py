@@ -1,0 +1,124 @@
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pytest
+
+from hwprof import MemoryLevel, Run
+from hwprof.analysis.compare.comparison import Comparison
+from hwprof.analysis.compare.gate import judge
+from hwprof.model import concatenate
+from support.profiles import Program, plain
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def log(name):
+    return FIXTURES / ("v1/mobilenet_l3_double.log" if name == "fixture" else f"faults/{name}.log")
+
+
+def repeated(times, unit="cycles"):
+    return attrs.evolve(concatenate([plain(a=int(time)) for time in times]), unit=unit)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "reason"),
+    [
+        ("nonetwork", "nonetwork_new", 1, "1,440,022"),
+        ("crash_ok", "addregion", 1, "grew by"),
+        ("crash_ok", "crash", 1, "only 1 of 10 inferences finished"),
+        ("fixture", "zero", 1, "nothing was measured"),
+        ("fixture", "noerr", 1, "output check is missing"),
+        ("host_noise_old", "host_noise_new", 0, "PASSED, undecided"),
+        ("fixture", "fixture", 0, "PASSED: neither"),
+    ],
+)
+def test_real_logs_that_mislead_a_plain_comparison(cli, old, new, status, reason):
+    result = cli("diff", log(old), log(new), "--fail-above", 2)
+    assert result.status == status
+    assert reason in " ".join((result.stdout + result.stderr).split())
+
+
+def test_a_slower_build_appended_to_the_old_log_never_passes(cli):
+    assert cli("diff", log("old"), log("appended"), "--fail-above", 2).status in (1, 2)
+
+
+def test_in_cycles_one_slow_inference_counts():
+    verdict = judge(Comparison(repeated([1000] * 10), repeated([1000] * 9 + [10_000])), 2)
+    assert not verdict.passed
+    assert verdict.regressions[0][1].new == 1900
+
+
+def test_on_a_shared_clock_one_slow_run_is_the_schedulers():
+    verdict = judge(Comparison(repeated([1000] * 10, "ns"), repeated([1000] * 9 + [10_000], "ns")), 2)
+    assert verdict.passed
+    assert not verdict.undecided
+
+
+def test_on_a_shared_clock_slow_runs_count_when_they_are_many():
+    new = repeated([1000, 1000, 1000, 10_000, 10_000] * 4, "ns")
+    assert not judge(Comparison(repeated([1000] * 20, "ns"), new), 2).passed
+
+
+@pytest.mark.parametrize(("factor", "fewest", "most"), [(1.0, 0, 1), (1.2, 19, 20)])
+def test_noise_passes_and_a_fifth_more_fails(factor, fewest, most):
+    random = np.random.default_rng(0)
+
+    def measure(time):
+        return repeated(time * random.normal(1, 0.015) * (1 + random.exponential(0.05, 20)), "ns")
+
+    failed = sum(not judge(Comparison(measure(1e5), measure(1e5 * factor)), 2).passed for _ in range(20))
+    assert fewest <= failed <= most
+
+
+def test_an_undecided_gate_says_how_to_decide(cli):
+    text = cli("diff", log("host_noise_old"), log("host_noise_new"), "--fail-above", 2).stdout
+    assert "may have grown by" in text
+    assert "measure more runs" in text
+
+
+def test_a_node_of_the_model_that_did_not_run_is_other_work():
+    def network(*names):
+        program = Program()
+        for name in names:
+            program.layer(name, 100, sources=(name,))
+        return program.build()
+
+    (objection,) = judge(Comparison(network("a", "b"), network("a")), 2).objections
+    assert objection == "'b' did not run in the new profile: the work differs"
+
+
+def test_unlike_numbers_of_checked_outputs_are_other_work():
+    old, new = (plain(a=100, run=Run(errors=0, checked=count)) for count in (12, 2))
+    assert "the work differs" in judge(Comparison(old, new), 2).objections[0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "said"),
+    [
+        (["latency=1000"], 0, "latency is 1,000 cycles, within"),
+        (["latency=999cycles"], 1, "above its budget of 999"),
+        (["latency=10us", "--clock-mhz", 100], 0, "within its budget of 1,000"),
+        (["latency=9.9us", "--clock-mhz", 100], 1, "above its budget of 990"),
+        (["latency=10us"], 2, "give --clock-mhz"),
+        (["near=2KiB"], 0, "near is 2,048 bytes, within"),
+        (["near=2kB"], 1, "above its budget of 2,000"),
+        (["far=1MB"], 1, "far was not measured"),
+        (["latncy=5"], 2, "latency"),
+        (["latency=-5"], 2, "NAME=LIMIT"),
+    ],
+)
+def test_budgets_in_a_report_and_in_a_comparison(cli, tmp_path, flags, status, said):
+    path = tmp_path / "run.json"
+    attrs.evolve(plain(a=1000), memory=(MemoryLevel("near", reserved_bytes=2048), MemoryLevel("far"))).save(
+        path
+    )
+    for command in (["report", path], ["diff", path, path]):
+        result = cli(*command, "--budget", *flags)
+        assert result.status == status
+        assert said in " ".join((result.stdout + result.stderr).split())
+
+
+def test_a_budget_is_not_kept_by_a_run_with_wrong_outputs(cli, tmp_path):
+    plain(a=10, run=Run(errors=1, checked=2)).save(tmp_path / "run.json")
+    assert cli("report", tmp_path / "run.json", "--budget", "latency=1000").status == 1
