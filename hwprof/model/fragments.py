@@ -36,6 +36,9 @@ class Port:
     core_id: str = "0"
     #: The master is not a worker: its number is the platform's `cores`.
     controller: bool = False
+    #: Outside a fork only the master runs generated code, and inside one `core_id` is at most the master's
+    #: or the last worker's. A code generator's probes then need not check either.
+    master_alone: bool = False
     #: A statement, run by the master, that calls `function(0)` on every worker and waits.
     on_every_core: str = ""
     #: Statements that stop and restart the application's own timer around printing.
@@ -60,6 +63,15 @@ class Port:
     #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip
     #: has something better than a loop. `bytes` is at most the constant `HWPROF_FAST_BYTES`.
     copy: str = ""
+    #: For `stack`: expressions for the lowest address of the calling core's stack, and the one past its
+    #: highest. They may give 0 where that is not known.
+    stack_low: str = ""
+    stack_high: str = ""
+    #: For `marker`: a statement that drives a pin to `level`, 0 or 1.
+    marker: str = ""
+    #: For `sample`: a statement that starts a timer interrupt if `on` is 1, and stops it if 0. The handler
+    #: calls `hwprof_sample(pc)`, which returns the time to the next interrupt, about `HWPROF_SAMPLE`.
+    sampler: str = ""
 
 
 @attrs.frozen(kw_only=True)

@@ -23,7 +23,7 @@ from hwprof.model import (
 )
 from hwprof.model.errors import OptionError, PluginError
 from hwprof.model.files import StrPath, write_atomically
-from hwprof.planning import marks
+from hwprof.planning import diagnostics, marks
 from hwprof.plugin.registry import Target, blame
 
 PLAN_FILE = "hwprof-plan.json"
@@ -98,6 +98,8 @@ class Planner:
         #: An adapter may state the memories, nearest first, and what the compiler placed in them.
         self.memory: tuple[MemoryLevel, ...] = ()
         self.allocations: tuple[Allocation, ...] = ()
+        #: For `checksums`, an adapter states where each layer's outputs lie, by the layer's id.
+        self.outputs: dict[int, Sequence[diagnostics.Output]] = {}
 
     @property
     def network(self) -> Scope:
@@ -120,6 +122,7 @@ class Planner:
         `adjacent` says that no code runs between it and the probed layer before it, or the start of the
         network, so that one stamp can serve both.
         """
+        adjacent = adjacent and not diagnostics.surrounds_layers(self.options)
         return self._add(Kind.LAYER, name, self.network, shared_begin=adjacent, **facts)
 
     def add_tile_loop(
@@ -228,6 +231,7 @@ class Planner:
             master_predicate=ask("hwprof_master_core_predicate", str, plan=plan),
             port=ask("hwprof_port", Port, plan=plan),
         )
+        fragments = diagnostics.surround(plan, fragments, self.outputs)
         artifacts = ask("hwprof_artifacts", Mapping, plan=plan, fragments=fragments, folder=folder)
         if artifacts is None:
             raise PluginError(

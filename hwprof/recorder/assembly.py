@@ -8,6 +8,7 @@ from hwprof.model import Fragments, Kind, Plan, Port
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError, PluginError
 from hwprof.recorder import header
+from hwprof.recorder.diagnostics.assembly import extension
 from hwprof.recorder.layout import Layout, lay_out
 
 #: A slot of summary mode has one fault bit for each.
@@ -19,7 +20,8 @@ _SOURCE = '#define HWPROF_IMPLEMENTATION\n#include "hwprof.h"\n'
 def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
     """Return the header and a source file that compiles it, and show what memory it takes."""
     _check(plan, port)
-    layout = lay_out(plan, port)
+    extra = extension(plan, port)
+    layout = lay_out(plan, port, extra.bulk_bytes)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "c"),
         undefined=jinja2.StrictUndefined,
@@ -29,6 +31,7 @@ def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
     text = environment.get_template("hwprof.h.jinja").render(
         layout=layout,
         port=port,
+        extra=extra,
         constants=_constants(plan, port, layout),
         counters=plan.counters,
         tops=[counter.top for counter in plan.counters],

@@ -45,7 +45,7 @@ def executions(scopes: Sequence[Scope]) -> list[int]:
     return counts
 
 
-def lay_out(plan: Plan, port: Port) -> Layout:
+def lay_out(plan: Plan, port: Port, extra_bytes: int = 0) -> Layout:
     """Fit the buffers into the budgets, or raise an OptionError that gives the smallest that works."""
     platform, options = plan.platform, plan.options
     word = 4 if max([platform.clock_bits, *(counter.bits for counter in plan.counters)]) <= 32 else 8
@@ -56,6 +56,7 @@ def lay_out(plan: Plan, port: Port) -> Layout:
         _round_up(4 * (11 + bool(port.check_clock) + lanes + len(plan.counters)), word)
         + 3 * word
         + _PORT_BYTES
+        + extra_bytes
     )
     if not port.fast_section:
         fast = 0

@@ -92,6 +92,7 @@ static HWPROF_RARE void hwprof_conclude(hwprof_line *line, hwprof_word paused) {
     cores += i && hwprof_state.latest[i];
     hwprof_state.latest[i] = 0;
   }
+  HWPROF_LAST_LINES(line);
   hwprof_put_run(line, 'Z');
   hwprof_put(line, cores);
   hwprof_put(line, hwprof_state.probe_cost);

@@ -4,6 +4,7 @@
 static HWPROF_RARE void hwprof_begin_again(void) {
   hwprof_state.running = 0;
   HWPROF_CHECK_CLOCK();
+  HWPROF_MEASURING(0);
   hwprof_finish();
   hwprof_after_run();
   hwprof_begin_run();
@@ -22,6 +23,7 @@ HWPROF_CALL void hwprof_begin_run(void) {
   hwprof_state.running = 1;
   hwprof_set_up();
   hwprof_start();
+  HWPROF_MEASURING(1);
   hwprof_mark(HWPROF_NETWORK_BEGINS);
 }
 
@@ -29,6 +31,7 @@ HWPROF_CALL void hwprof_end_run(void) {
   if (HWPROF_UNLIKELY(!hwprof_is_master() || !hwprof_state.running)) return;
   hwprof_state.running = 0;
   hwprof_mark(HWPROF_NETWORK_ENDS);
+  HWPROF_MEASURING(0);
 #if HWPROF_MANUAL
   hwprof_state.implicit = 0;
 #endif

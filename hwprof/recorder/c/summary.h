@@ -1,8 +1,8 @@
 /* Summary mode: each scope, on each core, folds its executions into one slot. */
 typedef struct {
-  uint64_t count, sum, minimum, maximum, began;
+  hwprof_wide count, sum, minimum, maximum, began;
 #if HWPROF_COUNTERS
-  uint64_t sums[HWPROF_COUNTERS];
+  hwprof_wide sums[HWPROF_COUNTERS];
   hwprof_word at_begin[HWPROF_COUNTERS];
 #endif
   /* Bit 0: it did not begin and end in turn. Bit 1 + i: counter i stuck at its top value. */
@@ -13,7 +13,7 @@ static HWPROF_FAST hwprof_slot hwprof_slots[HWPROF_SLOTS];
 
 /* The clock, extended to 64 bits, for the master and for each core. */
 static HWPROF_FAST struct {
-  uint64_t total;
+  hwprof_wide total;
   hwprof_word last;
   /* How long the folds really take, with cold caches and other cores in the way. */
   uint32_t folds, spent;

@@ -167,9 +167,11 @@ static HWPROF_RARE void hwprof_print_all(hwprof_line *line) {
 
 static HWPROF_RARE void hwprof_print_early(void) {
   hwprof_line line;
+  HWPROF_MEASURING(0);
   hwprof_pause();
   hwprof_print_all(&line);
   hwprof_resume();
+  if (hwprof_state.running) HWPROF_MEASURING(1);
   hwprof_mark(HWPROF_PRINTED);
 }
 

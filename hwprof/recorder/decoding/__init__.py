@@ -9,6 +9,7 @@ from hwprof.recorder.decoding.runs import Program, sort_runs
 from hwprof.recorder.decoding.summary import decode_summary
 from hwprof.recorder.decoding.trace import decode_trace
 from hwprof.recorder.decoding.validity import withdraw_invalid
+from hwprof.recorder.diagnostics.decoding import add_diagnostics
 
 
 def decode(log: Log, plan: Plan | None) -> Profile | None:
@@ -39,8 +40,10 @@ def _decode(log: Log, lines: Lines, program: Program) -> Profile:
             attrs.evolve(memory[0], reserved_bytes=reserved, capacity_bytes=capacity or None),
             *memory[1:],
         )
+    profile = withdraw_invalid(profile, plan, program.runs)
+    extras = [[lines.payload(line) for line in run.extra.tolist()] for run in program.runs]
     return attrs.evolve(
-        withdraw_invalid(profile, plan, program.runs),
+        add_diagnostics(profile, plan, extras),
         unit=plan.platform.unit,
         target=plan.platform.name,
         options=plan.options,

@@ -12,7 +12,7 @@ from hwprof.model.errors import LogError
 
 VERSION = 1
 ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-HEADER, RUN, EVENTS, TILES, DROPPED, SLOT, END = (ALPHABET.index(letter) for letter in "HRETDSZ")
+HEADER, RUN, EVENTS, TILES, DROPPED, SLOT, END, EXTRA = (ALPHABET.index(letter) for letter in "HRETDSZX")
 
 Words = npt.NDArray[np.uint64]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hwprof.model import Column, HarnessResult, Log, Note, Plan, Run
 from hwprof.model.errors import LogError
-from hwprof.recorder.decoding.lines import END, HEADER, RUN, Lines, line_number, malformed
+from hwprof.recorder.decoding.lines import END, EXTRA, HEADER, RUN, Lines, line_number, malformed
 from hwprof.recorder.header import Header, fingerprint, unpack
 
 #: After this many, losses are counted and not listed.
@@ -21,6 +21,8 @@ class RawRun:
 
     #: Positions in `Lines` of those that hold measurements.
     data: Column
+    #: And of those that the optional abilities printed.
+    extra: Column
     facts: Run
     #: For each counter, 0 or the code of the reason that it has no value; None if that was lost.
     unavailable: tuple[int, ...] | None
@@ -124,8 +126,10 @@ def _read_run(
     if facts.inferences > 1:  # the harness timed one of them, or all: the log does not say
         facts = attrs.evolve(facts, runtime=None)
     data = group[int(group[0] in ends) : len(group) - int(group[-1] in ends)]
+    extra = lines.field(0, data) == EXTRA
     return RawRun(
-        data=data,
+        data=data[~extra],
+        extra=data[extra],
         facts=facts,
         unavailable=unavailable,
         cores=cores,
