@@ -16,7 +16,7 @@ from hwprof import Planner, Profile, Trial
 from hwprof.analysis.compare.comparison import Comparison
 from hwprof.analysis.compare.gate import judge
 from hwprof.planning.options import resolve
-from hwprof.plugin.registry import installed
+from hwprof.plugin.builtins import installed
 from hwprof_emx import Emx
 from hwprof_emx.buffers import seeded_inputs
 from hwprof_emx.measuring import compiled
