@@ -4,6 +4,7 @@ from typing import Any
 
 from hwprof.analysis.aggregate.program import Entry
 from hwprof.analysis.findings.context import Context
+from hwprof.analysis.functions.executable import Executable
 from hwprof.api import Instrumentation, instrument, load
 from hwprof.logs.parsing import parse as parse_log
 from hwprof.logs.reading import read_log
@@ -50,6 +51,7 @@ from hwprof.model.errors import HwprofError, LogError, ModelError, OptionError, 
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.model.released import released_name
 from hwprof.model.steering import Candidate, Generation, Knobs, Steering, Traffic, TunableLayer
+from hwprof.model.tracing import Tracing
 from hwprof.model.version import __version__
 from hwprof.planning.compiler import Compiler, Injection, Trial
 from hwprof.planning.diagnostics import Output
@@ -73,6 +75,7 @@ __all__ = [
     "Context",
     "Counter",
     "Entry",
+    "Executable",
     "Fragment",
     "Fragments",
     "Frame",
@@ -124,6 +127,7 @@ __all__ = [
     "StrPath",
     "Symptom",
     "Table",
+    "Tracing",
     "Traffic",
     "Trial",
     "TunableLayer",

@@ -23,6 +23,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @target_flag(required=True)
 @probe_flags
 @click.option("--generate-only", is_flag=True, help="The command generates code and does not run it.")
+@click.option(
+    "--trace",
+    is_flag=False,
+    flag_value="0",
+    metavar="[CORE|all]",
+    help="Trace the simulator's instructions, for functions and lines. [default core: 0]",
+)
 @click.option("--multipass", is_flag=True, help="Run the command once for each counter, and merge the runs.")
 @click.option(
     "--timeout", type=float, metavar="SECONDS", help="Stop each run of the command after this long."
@@ -44,6 +51,7 @@ def command(
     target: str,
     options: dict[str, Any],
     generate_only: bool,
+    trace: str | None,
     multipass: bool,
     timeout: float | None,
     log: Path | None,
@@ -61,7 +69,9 @@ def command(
     saved = Result.checked(output, registry, words) if output else None
 
     job = Job(command=words, log=log, timeout_s=timeout)
-    result = record(job, target, options, generate_only=generate_only, multipass=multipass, registry=registry)
+    result = record(
+        job, target, options, generate_only=generate_only, multipass=multipass, trace=trace, registry=registry
+    )
     if result.failure:
         logger().error(result.failure)
     if result.profile:

@@ -20,12 +20,12 @@ from hwprof.reports.formats import formats, groupings
 
 
 @click.command("report", cls=WithInputs)
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.argument("inputs", metavar="INPUT...", nargs=-1)
 @target_flag(required=False)
 @reader_flag
 @click.option("--plan", metavar="FILE", help="The saved plan, for a log that lacks names.")
 @click.option("--format", type=PluginChoice(formats), help="[default: from the suffix of -o, or tree]")
-@click.option("--by", type=PluginChoice(groupings), default="layer", help="What a row stands for.")
+@click.option("--by", type=PluginChoice(groupings), help="What a row stands for. [default: layer]")
 @click.option("--top", type=click.IntRange(0), metavar="N", help="Keep the N longest rows; 0 for all.")
 @click.option("--depth", type=click.IntRange(0), metavar="N", help="Open N levels below the network.")
 @click.option(
@@ -81,6 +81,7 @@ def command(
     if run is not None:
         profile = profile.select_run(run)
 
+    view["by"] = view["by"] or ("function" if profile.functions and not len(profile.spans) else "layer")
     report = Report(profile, for_destination(View(**view), output), registry)
     text = render(report, format)
     spendings = [spend(budget, program) for budget in budgets for program in report.programs]

@@ -78,11 +78,11 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
             scopes += [_shifted(scope, offset) for scope in profile.scopes]
         spans = profile.spans
         parts.append(attrs.evolve(spans, scope=spans.scope + offset, run=spans.run + len(runs)))
-        runs += profile.runs
         functions += (
-            time if time.scope is None else attrs.evolve(time, scope=time.scope + offset)
-            for time in profile.functions
+            attrs.evolve(t, run=t.run + len(runs), scope=None if t.scope is None else t.scope + offset)
+            for t in profile.functions
         )
+        runs += profile.runs
     return attrs.evolve(
         first,
         scopes=tuple(scopes),

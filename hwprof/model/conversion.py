@@ -7,6 +7,7 @@ from cattrs.gen import make_dict_unstructure_fn, override
 
 from hwprof.model.columns import column_from_json, column_to_json
 from hwprof.model.errors import LogError
+from hwprof.model.functions import FunctionTime, StoredTimes
 from hwprof.model.note import Outcome
 from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind
@@ -43,6 +44,13 @@ _converter.register_unstructure_hook(
 )
 _converter.register_unstructure_hook(Spans, _spans_to_json)
 _converter.register_structure_hook(Spans, _spans_from_json)
+_converter.register_unstructure_hook_func(
+    lambda kind: kind == tuple[FunctionTime, ...], lambda times: to_json(StoredTimes.pack(times))
+)
+_converter.register_structure_hook_func(
+    lambda kind: kind == tuple[FunctionTime, ...],
+    lambda data, _: _converter.structure(data, StoredTimes).unpack(),
+)
 
 
 def to_json(record: object) -> Any:

@@ -1,25 +1,34 @@
 """Where inside a scope the time went."""
 
+from collections.abc import Iterable, Sequence
+
 import attrs
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class Frame:
     """A function, and the source line that ran in it if that is known."""
 
+    #: Empty until the program's ELF file has given `address` a name.
     function: str
     file: str | None = None
     line: int | None = None
     #: The compiler placed it inside the frame before it.
     inlined: bool = False
+    #: A sampled program counter.
+    address: int | None = attrs.field(default=None, kw_only=True)
+    #: For a program that is loaded anywhere: the symbol from which `address` counts, modulo 2**48.
+    anchor: str | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen(kw_only=True)
 class FunctionTime:
-    """What one call stack took by itself, without its callees, in the profile's unit."""
+    """What one call stack took by itself in one run, without its callees, in the profile's unit."""
 
-    #: The id of the scope that it ran in; None outside every scope.
+    #: The id of the innermost layer, region or network that it ran in; None if that is not known.
     scope: int | None = None
+    #: The position in `Profile.runs`. Reports give the mean over the runs that have any function.
+    run: int = 0
     core: int | None = None
     #: From the outermost caller inwards.
     stack: tuple[Frame, ...]
@@ -29,3 +38,47 @@ class FunctionTime:
     instructions: int | None = None
     #: If `duration` is estimated by sampling, how many samples it rests on.
     samples: int | None = None
+    #: The part of `duration` that went to instructions that divide or take a square root.
+    dividing: int | None = None
+
+
+def of_runs(times: Iterable[FunctionTime], runs: Sequence[int]) -> tuple[FunctionTime, ...]:
+    """Keep the times of these runs, and number the runs by their position in `runs`."""
+    position = {run: number for number, run in enumerate(runs)}
+    return tuple(attrs.evolve(time, run=position[time.run]) for time in times if time.run in position)
+
+
+#: The figures of a `FunctionTime`, in the order of a stored row.
+_FIGURES = ("scope", "run", "core", "duration", "sleep", "instructions", "samples", "dividing")
+_Maybe = int | None
+
+
+@attrs.frozen(kw_only=True)
+class StoredTimes:
+    """The saved form of `Profile.functions`, which holds each frame and each stack once."""
+
+    frames: tuple[Frame, ...]
+    #: Positions in `frames`.
+    stacks: tuple[tuple[int, ...], ...]
+    #: A position in `stacks`, then the figures.
+    rows: tuple[tuple[int, _Maybe, int, _Maybe, int, _Maybe, _Maybe, _Maybe, _Maybe], ...]
+
+    @classmethod
+    def pack(cls, times: Sequence[FunctionTime]) -> "StoredTimes":
+        """Return the saved form of `times`."""
+        stacks = {stack: number for number, stack in enumerate(dict.fromkeys(time.stack for time in times))}
+        frames = {frame: number for number, frame in enumerate(dict.fromkeys(f for s in stacks for f in s))}
+        return cls(
+            frames=tuple(frames),
+            stacks=tuple(tuple(frames[frame] for frame in stack) for stack in stacks),
+            rows=tuple((stacks[time.stack], *(getattr(time, name) for name in _FIGURES)) for time in times),
+        )
+
+    def unpack(self) -> tuple[FunctionTime, ...]:
+        """Return the times, or raise ValueError if a position is out of range."""
+        try:
+            stacks = [tuple(self.frames[number] for number in stack) for stack in self.stacks]
+            named = ((stacks[row[0]], dict(zip(_FIGURES, row[1:], strict=True))) for row in self.rows)
+            return tuple(FunctionTime(stack=stack, **figures) for stack, figures in named)  # type: ignore[arg-type]
+        except IndexError:
+            raise ValueError("a function refers to a frame or stack that does not exist") from None

@@ -13,7 +13,7 @@ from hwprof.model.conversion import to_json
 from hwprof.model.dataframe import to_dataframe
 from hwprof.model.errors import LogError, OptionError
 from hwprof.model.files import SIZE_LIMIT, StrPath, write_atomically
-from hwprof.model.functions import FunctionTime
+from hwprof.model.functions import FunctionTime, of_runs
 from hwprof.model.memory import Allocation, MemoryLevel
 from hwprof.model.metric import Metric
 from hwprof.model.note import Note
@@ -197,7 +197,8 @@ class Profile:
         if not 0 <= run < len(self.runs):
             raise OptionError(f"there is no run {run}: the runs are numbered 0 to {len(self.runs) - 1}")
         spans = self.spans.take(np.flatnonzero(self.spans.run == run))
-        return attrs.evolve(self, spans=attrs.evolve(spans, run=spans.run * 0), runs=(self.runs[run],))
+        spans, functions = attrs.evolve(spans, run=spans.run * 0), of_runs(self.functions, [run])
+        return attrs.evolve(self, spans=spans, runs=(self.runs[run],), functions=functions)
 
     def with_metric(self, metric: Metric, values: Mapping[int, float]) -> "Profile":
         """Return a copy with `values`, in the metric's unit, on these rows of `spans` and on no others."""

@@ -34,8 +34,11 @@ def profile_from_json(data: dict[str, Any], name: str) -> Profile:
         raise LogError(f"{name}: damaged file: a span refers to a scope, run or parent that does not exist")
     if not profile.runs or any(run.inferences < 1 for run in profile.runs):
         raise LogError(f"{name}: damaged file: it has no run, or a run of no inferences")
-    if any(time.scope is not None and time.scope >= len(profile.scopes) for time in profile.functions):
-        raise LogError(f"{name}: damaged file: a function refers to a scope that does not exist")
+    if any(
+        (time.scope is not None and time.scope >= len(profile.scopes)) or time.run >= len(profile.runs)
+        for time in profile.functions
+    ):
+        raise LogError(f"{name}: damaged file: a function refers to a scope or run that does not exist")
     if profile.clock_hz is not None and not 0 < profile.clock_hz < float("inf"):
         raise LogError(f"{name}: damaged file: clock_hz is {profile.clock_hz}")
     return profile

@@ -10,8 +10,11 @@ DEFAULTS = "hwprof.recorder.hooks"
 #: These implement the same hooks as outside plugins do. They are found by name, as an entry point is.
 BUILT_IN = (
     "hwprof.analysis.hooks",
+    "hwprof.analysis.ceilings.hooks",
     "hwprof.analysis.findings.hooks",
+    "hwprof.analysis.functions.hooks",
     "hwprof.reports.hooks",
+    "hwprof.reports.functions.hooks",
 )
 
 

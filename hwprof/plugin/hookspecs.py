@@ -6,7 +6,8 @@ ask every plugin. An implementation may leave out arguments that it does not use
 above this package is `Any` here, and named in the docstring.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ from hwprof.model import (
     Scope,
     Symptom,
 )
+from hwprof.model.tracing import Tracing
 
 if TYPE_CHECKING:
     import click
@@ -93,6 +95,19 @@ def hwprof_artifacts(plan: Plan, fragments: Fragments, folder: Path | None) -> M
     """Return the files to write, by relative path. The default is the recorder, `hwprof.h`.
 
     `folder` is where they will go, for merging with a file that is there; None under a code generator.
+    """
+
+
+@hookspec
+def hwprof_tracing(core: int | None) -> AbstractContextManager[Tracing] | None:
+    """Prepare to trace the simulator that a command runs, for `record --trace`. None is every core."""
+
+
+@hookspec
+def hwprof_open_inputs(inputs: Mapping[str, Any], sources: Sequence[str]) -> Mapping[str, Any] | None:
+    """Return replacements for some `inputs`, before the logs named by `sources` are read.
+
+    This is for a pipe, whose writer cannot finish the log until the pipe is read.
     """
 
 

@@ -7,10 +7,12 @@ import attrs
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cycle
 from hwprof.analysis.aggregate.program import LAYERS, Breakdown, Entry
+from hwprof.analysis.ceilings.limits import Ceilings
 from hwprof.model import Kind
 from hwprof.model.diagnostics import printable
 from hwprof.model.platform import CYCLE_UNITS
 from hwprof.reports.formats import grouping
+from hwprof.reports.functions.tables import hottest_functions
 from hwprof.reports.records import core_records, longest, seconds, tile_records
 from hwprof.reports.report import Report
 from hwprof.reports.table import INSERTED, PAUSED, Row, Table
@@ -69,11 +71,11 @@ def _cells(program: Breakdown, figures: Figures) -> dict[str, str]:
 
 
 def _optional(program: Breakdown) -> tuple[str, ...]:
-    return ("op", "balance", "spread", rate_name(program.profile), "overhead")
+    return ("op", "balance", "spread", rate_name(program.profile), "overhead", "ceiling")
 
 
 def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
-    view, top = report.view, _top(report, DEFAULT_TOP)
+    view, top, ceilings = report.view, _top(report, DEFAULT_TOP), Ceilings(program)
 
     def opens(entry: Entry, depth: int) -> bool:
         if view.depth is not None:
@@ -104,6 +106,8 @@ def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
         cells = {"op": printable(scope.op or ""), "engine": engine, **_cells(program, figures)}
         if scope.kind not in (Kind.NETWORK, Kind.TILE, *LAYERS):
             cells |= {"kernel": "", "wait": "", "overhead": ""}
+        ceiling = ceilings.of(entry)
+        cells["ceiling"] = f"{percent(ceiling.share, 0)} {printable(ceiling.binding.name)}" if ceiling else ""
         marks = INSERTED * scope.inserted + PAUSED * figures.paused
         yield Row(label(scope) + calls + cores, cells, depth, marks)
         yield from inside(entry, depth)
@@ -118,6 +122,7 @@ def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
     root = program.root
     if view.only:
         rows = [attrs.evolve(row, depth=row.depth - 1) for row in siblings(report.layers(program), 1)]
+        rows += _subtotal(report, program) if len(report.layers(program)) > 1 else []
     elif program.tree.has_network or root.figures.duration is not None:
         rows = list(branch(root, 0))
     else:
@@ -125,6 +130,16 @@ def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
     yield Table("layer", rows, optional=_optional(program))
     if view.only:
         yield from _core_tables(program, longest(report.layers(program), top, _duration))
+    yield from hottest_functions(report, program)
+
+
+def _subtotal(report: Report, program: Breakdown) -> list[Row]:
+    """Return the sum of the selected layers, unless they run side by side."""
+    layers = program.outermost(report.layers(program))
+    if any(layer.scope.parallel for layer in layers):
+        return []
+    figures = program.add([[node for layer in layers for node in layer.nodes]])[0]
+    return [Row("(subtotal)", _cells(program, figures), faint=True)]
 
 
 def operator_tables(report: Report, program: Breakdown) -> Iterator[Table]:
@@ -139,6 +154,7 @@ def operator_tables(report: Report, program: Breakdown) -> Iterator[Table]:
         )
         for group in shown
     ]
+    rows += _subtotal(report, program) if report.view.only and len(groups) > 1 else []
     yield Table("operator", rows, optional=_optional(program), footnote=_left_out(shown, groups, "operators"))
 
 

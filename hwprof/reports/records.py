@@ -9,6 +9,7 @@ from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cycle
 from hwprof.analysis.aggregate.per_tile import tiles_of
 from hwprof.analysis.aggregate.program import Breakdown, Entry
+from hwprof.analysis.ceilings.limits import Ceiling, Ceilings
 from hwprof.model import Kind, Profile
 from hwprof.model.platform import CYCLE_UNITS
 from hwprof.reports.report import Report
@@ -45,7 +46,8 @@ def records(report: Report, program: Breakdown, by: str) -> list[Record]:
     elif by == "tile":
         rows = tile_records(program, layers)
     else:
-        rows = [entry_record(program, layer) for layer in layers]
+        ceilings = Ceilings(program)
+        rows = [entry_record(program, layer) | _ceiling(ceilings.of(layer)) for layer in layers]
     return longest(rows, top, lambda row: row["duration"])
 
 
@@ -62,6 +64,14 @@ def entry_record(program: Breakdown, entry: Entry) -> Record:
         "sources": list(scope.sources) or None,
         "inserted": scope.inserted or None,
         "location": scope.details.get("location"),
+    }
+
+
+def _ceiling(ceiling: Ceiling | None) -> Record:
+    return {
+        "ceiling": ceiling and ceiling.binding.name,
+        "ceiling_cycles": ceiling and round(ceiling.binding.cycles),
+        "ceiling_share": ceiling and ceiling.share,
     }
 
 

@@ -3,7 +3,7 @@
 import attrs
 
 #: Columns of words, which are aligned left.
-WORDS = ("op", "level", "status")
+WORDS = ("op", "level", "status", "caller", "function", "inlined in")
 INSERTED, PAUSED = "+", "*"
 LEGEND = {
     INSERTED: "inserted by the compiler",

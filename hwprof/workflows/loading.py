@@ -1,7 +1,8 @@
 """From files to a profile that every plugin has seen, and that is checked."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -10,7 +11,7 @@ from hwprof.analysis.aggregate.merging import combine
 from hwprof.analysis.checks.consistency import check
 from hwprof.logs import parsing
 from hwprof.logs.reading import read_log
-from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile
+from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile, ProfileBuilder
 from hwprof.model.errors import LogError, OptionError, unknown
 from hwprof.model.files import StrPath
 from hwprof.plugin.builtins import installed
@@ -18,7 +19,7 @@ from hwprof.plugin.registry import Crash, Registry, blame
 
 
 def load(
-    source: StrPath,
+    source: StrPath | None = None,
     *more: StrPath,
     plan: Plan | StrPath | None = None,
     target: str | None = None,
@@ -34,7 +35,7 @@ def load(
     runs. `plan` supplies names that a log lacks. `target` settles what a vendor's log leaves open,
     and `reader` names the format if two could own it. `clock_hz` states the frequency.
     With `strict`, an incomplete profile is a LogError. `inputs` are what plugins can add to a profile,
-    named as the flags of `hwprof report` are.
+    named as the flags of `hwprof report` are. With no source, the profile holds only what they add.
     """
     if clock_hz is not None and not 0 < clock_hz < math.inf:
         raise OptionError(f"clock_hz takes a frequency above zero, not {clock_hz}")
@@ -42,10 +43,14 @@ def load(
     target = registry.target(target).platform.name if target else None
     if plan is not None and not isinstance(plan, Plan):
         plan = parsing.load_plan(plan)
-    logs = (attrs.evolve(read_log(path, target=target), reader=reader) for path in (source, *more))
+    sources = [path for path in (source, *more) if path is not None]
+    inputs = _opened(registry, inputs, [os.fspath(path) for path in sources])
+    logs = (attrs.evolve(read_log(path, target=target), reader=reader) for path in sources)
     profiles = [parsing.parse(registry, log, plan) for log in logs]
-    profile = combine(profiles)
+    profile = combine(profiles or [ProfileBuilder().build(target=target)])
     profile = finish(attrs.evolve(profile, clock_hz=clock_hz or profile.clock_hz), registry, inputs)
+    if not (profiles or profile.functions or len(profile.spans)):
+        raise OptionError("there is nothing to report: name a log, a saved profile or a trace")
     if strict and not profile.complete:
         losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
         raise LogError(f"the profile is incomplete: {losses}")
@@ -69,6 +74,15 @@ def finish(profile: Profile, registry: Registry, inputs: Mapping[str, Any] | Non
             failure = Note(str(error), kind=Outcome.PLUGIN_FAILED)
             profile = attrs.evolve(profile, notes=tuple(dict.fromkeys((*profile.notes, failure))))
     return check(_with_metrics(profile, registry))
+
+
+def _opened(registry: Registry, inputs: Mapping[str, Any], sources: Sequence[str]) -> dict[str, Any]:
+    given = {name: value for name, value in inputs.items() if value is not None}
+    for plugin, open_inputs in registry.each("hwprof_open_inputs").items():
+        with blame(repr(plugin), "hwprof_open_inputs"):
+            for answer in open_inputs(inputs=given, sources=sources):
+                given |= answer
+    return given
 
 
 def _with_platform(profile: Profile, registry: Registry) -> Profile:

@@ -17,6 +17,7 @@ from hwprof.model import Note, Options, Outcome, Profile
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import LogError, OptionError
 from hwprof.model.files import StrPath
+from hwprof.model.tracing import Tracing
 from hwprof.planning.options import resolve
 from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Registry
@@ -25,6 +26,7 @@ from hwprof.workflows.command import run_command
 from hwprof.workflows.destinations import Content, beside, content_of
 from hwprof.workflows.injection import Injections, inject
 from hwprof.workflows.loading import finish
+from hwprof.workflows.tracing import tracing
 
 
 @attrs.frozen(kw_only=True)
@@ -58,6 +60,7 @@ def record(
     *,
     generate_only: bool = False,
     multipass: bool = False,
+    trace: str | None = None,
     registry: Registry | None = None,
 ) -> Recording:
     """Run `job`, with probes for `target` in all that a compiler generates meanwhile.
@@ -65,10 +68,11 @@ def record(
     `options` are the keywords of `instrument`. Without a target nothing is added, and any known log will
     do. A command that succeeds and prints no profile is a LogError, unless `generate_only` says that it runs
     no network. With `multipass` it runs once for each counter, each time with a log of its own.
+    `trace` is the number of a core, or `all`, whose functions to take from the simulator's instructions.
     """
     registry = registry or installed()
     if target is None:
-        if options or generate_only or multipass:
+        if options or generate_only or multipass or trace:
             raise OptionError("options for the probes need a target")
         return _measure(job, registry, None, None)
 
@@ -76,6 +80,8 @@ def record(
     checked = resolve(platform, **(options or {}))
     if multipass and generate_only:
         raise OptionError("--multipass merges runs, so it cannot go with --generate-only")
+    if trace and generate_only:
+        raise OptionError("--trace follows a run, so it cannot go with --generate-only")
     if multipass and not checked.counters:
         raise OptionError("--multipass runs the command once for each event; name some with --counters")
 
@@ -83,14 +89,18 @@ def record(
     for this, selection in _passes(job, checked) if multipass else [(job, checked)]:
         if multipass and not job.quiet:
             logger().info(f"pass {len(profiles) + 1} of {len(checked.counters)}: {selection.counters[0]}")
-        with inject(registry, job.command, platform.name, selection) as injection:
+        with (
+            inject(registry, job.command, platform.name, selection) as injection,
+            tracing(registry, None if profiles else trace) as traced,  # times come from the first pass
+        ):
             recording = _measure(
-                this,
+                attrs.evolve(this, env=traced.environment(os.environ if this.env is None else this.env)),
                 registry,
                 platform.name,
                 injection,
                 must_generate=generate_only or multipass,
                 runs=not generate_only,
+                traced=traced,
             )
             if options and recording.profile and not injection.generated:
                 logger().warning("the command generated no probes, so the options for them had no effect")
@@ -118,6 +128,7 @@ def _measure(
     *,
     must_generate: bool = False,
     runs: bool = True,
+    traced: Tracing | None = None,
 ) -> Recording:
     """Run the job once. Only a run that succeeds replaces an earlier log of measurements."""
     spared = content_of(job.log, registry) is Content.LOG
@@ -129,11 +140,11 @@ def _measure(
             raise OptionError(f"no probes were generated: {injection.why_none()}")
     if not runs:
         return Recording(None, _failure(draft, status), status is None)
-    recording = _read(draft, status, registry, target, injection)
+    recording = _read(draft, status, registry, target, injection, None if spared else traced)
     if recording.failure or not spared:
         return recording
     draft.log.replace(job.log.resolve())
-    return _read(job, status, registry, target, injection)  # again, since notes name the file
+    return _read(job, status, registry, target, injection, traced)  # again, since notes name the file
 
 
 def _run(job: Job, injection: Injections | None) -> int | None:
@@ -161,7 +172,12 @@ def _cause(job: Job, status: int | None) -> str:
 
 
 def _read(
-    job: Job, status: int | None, registry: Registry, target: str | None, injection: Injections | None
+    job: Job,
+    status: int | None,
+    registry: Registry,
+    target: str | None,
+    injection: Injections | None,
+    traced: Tracing | None = None,
 ) -> Recording:
     failure = _failure(job, status)
     with contextlib.suppress(LogError) if failure else contextlib.nullcontext():
@@ -170,6 +186,11 @@ def _read(
         provenance = attrs.evolve(profile.provenance, command=tuple(job.command), time=now)
         notes = [Note(f"the command {_cause(job, status)}", kind=Outcome.COMMAND_FAILED)] if failure else []
         profile = attrs.evolve(profile, provenance=provenance, notes=(*profile.notes, *notes))
+        if traced:
+            try:
+                return Recording(finish(profile, registry, traced.inputs()), failure, status is None)
+            except LogError as error:  # the run's own figures are worth keeping
+                failure = failure or f"no functions: {error}"
         return Recording(finish(profile, registry), failure, status is None)
     return Recording(None, failure, status is None)
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from hwprof.model import Kind, Profile
 from hwprof.model.errors import OptionError
+from hwprof.model.functions import of_runs
 from hwprof.model.spans import MAXIMUM, MINIMUM, PROBE_COST
 
 
@@ -42,7 +43,8 @@ def split_programs(profile: Profile) -> list[Profile]:
         own = spans.take(np.flatnonzero(label[root] == wanted))
         runs, run = np.unique(own.run, return_inverse=True)
         own_runs = tuple(profile.runs[number] for number in runs)
-        programs.append(attrs.evolve(profile, spans=attrs.evolve(own, run=run), runs=own_runs))
+        own, functions = attrs.evolve(own, run=run), of_runs(profile.functions, runs.tolist())
+        programs.append(attrs.evolve(profile, spans=own, runs=own_runs, functions=functions))
     return programs
 
 

@@ -17,9 +17,12 @@ def layer_facts(layer: Any, context: Any) -> dict[str, Any]:
         for tensors in (layer.node.inputs, layer.node.outputs)
     )
     bits = (math.prod(_shape(buffer)) * buffer._type.referencedType.typeWidth for buffer in inputs + outputs)
+    details = {"engine": str(layer.node.attrs["engine"])} if "engine" in layer.node.attrs else {}
+    if inputs:
+        details["data_type"] = inputs[0]._type.referencedType.typeName.removesuffix("_t")
     return {
         "op": layer.node.op,
-        "details": {"engine": str(layer.node.attrs["engine"])} if "engine" in layer.node.attrs else {},
+        "details": details,
         "input_shapes": tuple(map(_shape, inputs)),
         "output_shapes": tuple(map(_shape, outputs)),
         # Deeploy answers 0 for every operator that it has no formula for.

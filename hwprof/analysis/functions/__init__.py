@@ -1,0 +1,1 @@
+"""Inside a layer: the functions and source lines that its time went to."""
