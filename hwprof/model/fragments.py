@@ -67,8 +67,9 @@ class Port:
     #: highest. They may give 0 where that is not known.
     stack_low: str = ""
     stack_high: str = ""
-    #: For `marker`: a statement that drives a pin to `level`, 0 or 1.
-    marker: str = ""
+    #: For `marker`: a statement that drives a pin to `level`, 0 or 1. Only the board knows its pins, so by
+    #: default the application defines this function.
+    marker: str = "hwprof_marker(level)"
     #: For `sample`: a statement that starts a timer interrupt if `on` is 1, and stops it if 0. The handler
     #: calls `hwprof_sample(pc)`, which returns the time to the next interrupt, about `HWPROF_SAMPLE`.
     sampler: str = ""

@@ -59,7 +59,7 @@ def _statements(plan: Plan, scope: Scope, outputs: Sequence[Output]) -> tuple[li
         before.append(f"hwprof_sample_in({scope.id});")
         after.append("hwprof_sample_out();")
     if plan.options.stops_at_layers:
-        before.insert(0, f"hwprof_edge({marks.mark(scope, end=False)});")
+        before.insert(0, f"hwprof_stop({marks.mark(scope, end=False)});\nhwprof_go();")
         after.append(f"hwprof_stop({marks.mark(scope, end=True)});")
         if plan.options.checksums:
             after += (

@@ -3,8 +3,8 @@
 /* The last run never ended, and its log will say so. */
 static HWPROF_RARE void hwprof_begin_again(void) {
   hwprof_state.running = 0;
-  HWPROF_CHECK_CLOCK();
   HWPROF_MEASURING(0);
+  HWPROF_CHECK_CLOCK();
   hwprof_finish();
   hwprof_after_run();
   hwprof_begin_run();

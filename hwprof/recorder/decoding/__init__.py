@@ -10,6 +10,7 @@ from hwprof.recorder.decoding.summary import decode_summary
 from hwprof.recorder.decoding.trace import decode_trace
 from hwprof.recorder.decoding.validity import withdraw_invalid
 from hwprof.recorder.diagnostics.decoding import add_diagnostics
+from hwprof.recorder.diagnostics.lines import Printed
 
 
 def decode(log: Log, plan: Plan | None) -> Profile | None:
@@ -19,7 +20,9 @@ def decode(log: Log, plan: Plan | None) -> Profile | None:
         return None
     programs, losses = sort_runs(log, lines, plan)
     profiles = [
-        _decode(log, lines, program) for program in programs if any(len(r.data) for r in program.runs)
+        _decode(log, lines, program)
+        for program in programs
+        if any(len(r.data) + len(r.extra) for r in program.runs)
     ]
     if not profiles:
         raise LogError(losses[0].text if losses else f"{log.name}: hwprof's log holds no measurements")
@@ -40,10 +43,12 @@ def _decode(log: Log, lines: Lines, program: Program) -> Profile:
             attrs.evolve(memory[0], reserved_bytes=reserved, capacity_bytes=capacity or None),
             *memory[1:],
         )
-    profile = withdraw_invalid(profile, plan, program.runs)
-    extras = [[lines.payload(line) for line in run.extra.tolist()] for run in program.runs]
+    printed = [
+        Printed([lines.payload(line) for line in run.extra.tolist()], run.unbroken, run.cores is not None)
+        for run in program.runs
+    ]
     return attrs.evolve(
-        add_diagnostics(profile, plan, extras),
+        add_diagnostics(withdraw_invalid(profile, plan, program.runs), plan, printed),
         unit=plan.platform.unit,
         target=plan.platform.name,
         options=plan.options,

@@ -23,6 +23,8 @@ class RawRun:
     data: Column
     #: And of those that the optional abilities printed.
     extra: Column
+    #: No line is missing before its last.
+    unbroken: bool
     facts: Run
     #: For each counter, 0 or the code of the reason that it has no value; None if that was lost.
     unavailable: tuple[int, ...] | None
@@ -130,6 +132,7 @@ def _read_run(
     return RawRun(
         data=data[~extra],
         extra=data[extra],
+        unbroken=int(lines.field(2, group[-1:])[0]) == len(group) - 1,
         facts=facts,
         unavailable=unavailable,
         cores=cores,

@@ -9,6 +9,7 @@ from hwprof_deeploy import tiling
 from hwprof_deeploy.checks import require
 from hwprof_deeploy.facts import kernel_name, layer_facts
 from hwprof_deeploy.marks import Marks, Site
+from hwprof_deeploy.outputs import outputs
 from hwprof_deeploy.probe import Probe
 
 
@@ -30,6 +31,7 @@ class ProbedLayer:
         self._planner, self._marks = planner, marks
         self._node = layer.node
         self._facts = layer_facts(layer, context)
+        self._outputs = outputs(layer, context) if planner.options.checksums else ()
         self._site = marks.site()
         self._loops: list[tiling.Loop] = []  # innermost first, as the passes run
         self._kernel: tuple[str, Site] | None = None
@@ -60,6 +62,7 @@ class ProbedLayer:
         name = self._node.name or self._node.op
         parent = planner.add_layer(name, adjacent=adjacent, **self._facts | origin)
         self._site.scope = parent
+        planner.outputs[parent.id] = self._outputs
         follows_parent = True
         for depth, loop in reversed(list(enumerate(self._loops))):
             if loop.sites:

@@ -30,28 +30,31 @@ def hwprof_platforms() -> list[Platform]:
 
 @hookimpl
 def hwprof_counter_setup(plan: Plan) -> Fragment:
-    """Open each counter for the calling thread, unless it is open already."""
+    """Watch for fatal signals, and open each counter for the calling thread, unless it is open already."""
     events = (EVENTS[counter.name] for counter in plan.counters)
-    return Fragment(
-        "\n".join(
-            f"hwprof_host_open({index}, {event.type}, {event.config}, {int(event.in_kernel)});"
-            for index, event in enumerate(events)
-        )
+    opens = (
+        f"hwprof_host_open({index}, {event.type}, {event.config}, {int(event.in_kernel)});"
+        for index, event in enumerate(events)
     )
+    return Fragment("\n".join(["hwprof_host_watch();", *opens]))
 
 
 @hookimpl
 def hwprof_port(plan: Plan) -> Port:
     """Read the monotonic clock and print to standard output."""
-    declarations, definitions = _source("clock.h"), ""
+    declarations, definitions = _source("clock.h"), _source("signals.c")
     if plan.counters:
         declarations += f"#define HWPROF_HOST_COUNTERS {len(plan.counters)}\n" + _source("perf.h")
-        definitions = _source("perf.c")
+        definitions += _source("perf.c")
     clock = "hwprof_host_clock()"
     if plan.options.plugin.get("own_time"):
         clock = "hwprof_host_own_time()"
         declarations += "uint64_t hwprof_host_own_time(void);\n"
         definitions += _source("own_time.c")
+    if plan.options.sample:
+        definitions += _source("sampler.c")
+    if plan.options.stack:
+        definitions += _source("stack.c")
     return Port(
         headers=("stdint.h", "stdio.h", "time.h"),
         declarations=declarations,
@@ -59,8 +62,12 @@ def hwprof_port(plan: Plan) -> Port:
         clock=clock,
         counters={counter.name: f"hwprof_host_read({index})" for index, counter in enumerate(plan.counters)},
         print_line="puts(line);",
+        pause="hwprof_host_printing = 1;",
         # A pipe gets the log in blocks, so without this a later crash would take its end away.
-        resume="fflush(stdout);",
+        resume="fflush(stdout); hwprof_host_printing = 0;",
+        stack_low="hwprof_host_stack(0)",
+        stack_high="hwprof_host_stack(1)",
+        sampler="hwprof_host_sampler(on)",
     )
 
 
