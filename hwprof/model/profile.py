@@ -54,6 +54,8 @@ class Run:
     paused: int | None = None
     #: How often the recorder had to print before the network ended.
     pauses: int = 0
+    #: Those of them that `live`, `checksums` or `stack` asked for, which no larger buffer would spare.
+    requested_pauses: int = 0
     master_core: int | None = None
     #: The measured cost of one `probe`, and of an inline `tile` record.
     probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)

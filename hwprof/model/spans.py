@@ -59,7 +59,7 @@ class Spans:
     count: Column
     #: Event counters and metrics by name;
     #: `bytes_in` and `bytes_out` of tiles; `probe_cost`, the part of the duration
-    #: that went to probes; `pauses`, how often the recorder printed inside; and in summary mode the
+    #: that went to probes; `pauses`, how often the recorder had to print inside; and in summary mode the
     #: `minimum` and `maximum` duration of one execution.
     values: Mapping[str, Column] = attrs.Factory(dict)
 

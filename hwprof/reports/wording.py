@@ -129,8 +129,9 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
     checks = [run for run in profile.runs if run.errors is not None]
     if worst := max(checks, key=lambda run: run.errors or 0, default=None):
         harness.append(f"{worst.errors:,} errors" + (f" out of {worst.checked:,}" if worst.checked else ""))
-    paused, pauses = per_inference("paused"), max(run.pauses for run in profile.runs)
+    paused, pauses = per_inference("paused"), max(run.pauses - run.requested_pauses for run in profile.runs)
     early = f"; {pauses:,} of the pauses fell inside the network" if pauses else ""
+    early = ", also between the layers as asked" * any(run.requested_pauses for run in profile.runs) + early
     pairs = [
         ("Total" if program.tree.has_network else "Sum of layers", total),
         ("Kernels", amount(whole.kernel)),

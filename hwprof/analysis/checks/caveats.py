@@ -54,4 +54,4 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
             notes.append(Note("overhead includes any outer tile loop's waits, not measured", "info"))
         elif profile.options and "tile" not in profile.options.scopes and whole.kernel is not None:
             notes.append(Note("overhead includes any tile loop's waits, not measured", "info"))
-    return sorted(dict.fromkeys(notes), key=lambda note: _ORDER.index(note.level))
+    return sorted(dict.fromkeys(notes), key=lambda n: (n.kind is not Outcome.STOPPED, _ORDER.index(n.level)))

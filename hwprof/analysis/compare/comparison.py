@@ -10,6 +10,7 @@ from hwprof.analysis.aggregate.program import Breakdown, Entry
 from hwprof.analysis.aggregate.scope_tree import ROOT
 from hwprof.analysis.aggregate.selection import split_programs
 from hwprof.analysis.checks.caveats import caveats
+from hwprof.analysis.compare.checksums import checksum_notes
 from hwprof.analysis.compare.matching import match_layers
 from hwprof.model import Note, Profile, Scope
 from hwprof.model.errors import LogError
@@ -75,7 +76,9 @@ class Comparison:
             (ROOT,) if self.whole_networks else _nodes(each, each.layers) for each in programs
         )
         self.total = Change((), (), totals[0], totals[1], (old_nodes, new_nodes)) if all(totals) else None
-        self.notes = self._notes()
+        #: What the layers' checksums show, if either side has any.
+        self.checksums = checksum_notes(self.old.profile, self.new.profile)
+        self.notes = [*self.checksums, *self._notes()]
 
     def _notes(self) -> list[Note]:
         old, new = self.old.profile, self.new.profile

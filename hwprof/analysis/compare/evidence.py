@@ -42,6 +42,7 @@ def objections(comparison: Comparison) -> Iterator[str]:
     for side, program, other in zip(SIDES, (old, new), (new, old), strict=True):
         yield from faults(program, f"the {side} profile")
         yield from _shortfalls(side, program, other)
+    yield from (note.text for note in comparison.checksums if note.kind is Outcome.WRONG_OUTPUTS)
     if old.profile.estimated != new.profile.estimated:
         yield "one profile is an estimate, and the other a measurement"
     before, after = ({run.checked for run in each.profile.runs if run.checked} for each in (old, new))

@@ -12,6 +12,7 @@ from hwprof.analysis.compare.budgets import Budget, Spending, spend
 from hwprof.analysis.compare.comparison import Change, Comparison
 from hwprof.analysis.compare.evidence import MATTERS, objections
 from hwprof.analysis.compare.repeats import Growth, Times
+from hwprof.model.spans import CHECKSUM
 
 
 @attrs.frozen(kw_only=True)
@@ -40,7 +41,8 @@ def judge(comparison: Comparison, percent: float | None, budgets: Sequence[Budge
     old, new = comparison.old, comparison.new
     growths = [] if percent is None else list(_growths(comparison, percent))
     remarks = []
-    if all(run.errors is None for program in (old, new) for run in program.profile.runs):
+    unchecked = all(run.errors is None for program in (old, new) for run in program.profile.runs)
+    if unchecked and not all(CHECKSUM in program.profile.spans.values for program in (old, new)):
         remarks.append("neither profile holds a check of the outputs, so a wrong result would not be seen")
     fewest = min(len(old.profile.runs), len(new.profile.runs))
     if percent is not None and new.profile.unit == "ns" and fewest < repeats.ENOUGH:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from hwprof.model import ABSENT, Plan, Profile
-from hwprof.model.spans import CHECKSUM
+from hwprof.model import ABSENT, Kind, Plan, Profile
+from hwprof.model.spans import CHECKSUM, PAUSES
 from hwprof.recorder.diagnostics.edges import Execution, executions
-from hwprof.recorder.diagnostics.lines import Printed, read_extras
+from hwprof.recorder.diagnostics.lines import Extras, Printed, read_extras
 from hwprof.recorder.diagnostics.samples import with_samples
 from hwprof.recorder.diagnostics.stack import with_stack
 from hwprof.recorder.diagnostics.stops import stop_notes
@@ -22,6 +22,8 @@ def add_diagnostics(profile: Profile, plan: Plan, printed: Sequence[Printed]) ->
         return profile
     runs = [read_extras(run, plan) for run in printed]
     measured = list(executions(profile, runs))
+    if options.stops_at_layers:
+        profile = _with_requested_pauses(profile, runs, measured)
     if options.checksums:
         profile = _with_checksums(profile, measured)
     if options.stack:
@@ -29,6 +31,28 @@ def add_diagnostics(profile: Profile, plan: Plan, printed: Sequence[Printed]) ->
     if options.sample:
         profile = with_samples(profile, runs)
     return attrs.evolve(profile, notes=(*stop_notes(profile, runs), *profile.notes))
+
+
+def _with_requested_pauses(
+    profile: Profile, runs: Sequence[Extras], measured: Sequence[Execution]
+) -> Profile:
+    """Leave in the column of pauses only those that a full buffer forced."""
+    spans = profile.spans
+    requested = np.zeros(len(spans), np.int64)
+    networks = profile.rows(Kind.NETWORK)
+    requested[networks] = np.array([len(run.edges) for run in runs])[spans.run[networks]]
+    for execution in measured:
+        requested[execution.row] = len(execution.inside) - 1  # the last follows its closing stamp
+    pauses = spans.column(PAUSES)
+    values = {**spans.values, PAUSES: np.where(pauses < 0, ABSENT, (pauses - requested).clip(min=0))}
+    if not (values[PAUSES] > 0).any():
+        del values[PAUSES]
+    # The stamp that ends a run's last pause is printed later, or never.
+    facts = (
+        attrs.evolve(run, requested_pauses=min(run.pauses, len(extras.edges)))
+        for run, extras in zip(profile.runs, runs, strict=True)
+    )
+    return attrs.evolve(profile, spans=attrs.evolve(spans, values=values), runs=tuple(facts))
 
 
 def _with_checksums(profile: Profile, measured: Sequence[Execution]) -> Profile:

@@ -6,7 +6,7 @@ extern int hwprof_host_attributes(unsigned long, void *) __asm__("pthread_getatt
 extern int hwprof_host_get_stack(const void *, void **, size_t *) __asm__("pthread_attr_getstack");
 extern int hwprof_host_release(void *) __asm__("pthread_attr_destroy");
 
-static HWPROF_RARE uintptr_t hwprof_host_stack(int high)
+static __attribute__((noinline, unused)) uintptr_t hwprof_host_stack(int high)
 {
     static void *low;
     static size_t size;

@@ -105,3 +105,10 @@ def test_a_compiler_that_names_no_outputs_is_refused():
     planner.add_layer("a")
     with pytest.raises(hwprof.OptionError, match="where the layers' outputs lie"):
         planner.build()
+
+
+def test_diff_names_the_layer_and_its_gate_fails(cli, tmp_path):
+    GOOD.save(good := tmp_path / "good.json")
+    profile(("a", 1), ("b", 9), ("c", 9)).save(bad := tmp_path / "bad.json")
+    assert "the outputs first differ in 'b' (from b)" in cli("diff", good, bad).stdout
+    assert [cli("diff", good, new, "--fail-above", 2).status for new in (good, bad)] == [0, 1]

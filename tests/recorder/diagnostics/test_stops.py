@@ -37,6 +37,8 @@ def test_pauses_change_no_figure(tmp_path, chip):
     assert output.profile.complete
     assert measured(output.profile, "active_cycles", "loads") == output.truth
     assert stops(output.profile) == []
+    assert [(run.pauses, run.requested_pauses) for run in output.profile.runs] == [(6, 6)] * 2
+    assert "pauses" not in output.profile.spans.values
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_a_stop_between_regions_blames_none(tmp_path):
     body = f"HWPROF_BEGIN(network); HWPROF_BEGIN(a); chip_work(5); HWPROF_END(a); {STOP}"
     profile = marked_program(tmp_path, body, regions="a,b", live=True).run().profile
     assert stops(profile) == [()]
-    assert "after 'a' had finished" in profile.notes[-1].text
+    assert any("after 'a' had finished" in note.text for note in profile.notes)
 
 
 @pytest.mark.parametrize(

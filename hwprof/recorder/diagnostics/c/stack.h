@@ -19,8 +19,8 @@ static HWPROF_CALL uintptr_t hwprof_stack_pointer(void) {
 HWPROF_INLINE void hwprof_paint_stack(uint32_t core) {
   uintptr_t low, high, top, from;
   if (core >= HWPROF_X_STACKS) return;
-  low = (uintptr_t)HWPROF_STACK_LOW;
-  high = (uintptr_t)HWPROF_STACK_HIGH;
+  low = hwprof_stack_low();
+  high = hwprof_stack_high();
   hwprof_stacks[core].from = 0;
   hwprof_stacks[core].high = high;
   hwprof_stacks[core].size = (uint32_t)(high - low);
