@@ -10,6 +10,7 @@ from hwprof.logs.parsing import parse as parse_log
 from hwprof.logs.reading import read_log
 from hwprof.model import (
     ABSENT,
+    ENERGY,
     Allocation,
     Counter,
     Fragment,
@@ -33,6 +34,7 @@ from hwprof.model import (
     Plan,
     Platform,
     Port,
+    Power,
     Problem,
     Profile,
     ProfileBuilder,
@@ -49,6 +51,7 @@ from hwprof.model.conversion import from_json, to_json
 from hwprof.model.diagnostics import logger, printable
 from hwprof.model.errors import HwprofError, LogError, ModelError, OptionError, PluginError, unknown
 from hwprof.model.files import StrPath, write_atomically
+from hwprof.model.memory import live_bytes
 from hwprof.model.released import released_name
 from hwprof.model.steering import Candidate, Generation, Knobs, Steering, Traffic, TunableLayer
 from hwprof.model.tracing import Tracing
@@ -67,6 +70,7 @@ from hwprof.workflows.progress import stage
 
 __all__ = [
     "ABSENT",
+    "ENERGY",
     "SCOPES",
     "Allocation",
     "Build",
@@ -109,6 +113,7 @@ __all__ = [
     "Platform",
     "PluginError",
     "Port",
+    "Power",
     "Probe",
     "Problem",
     "Profile",
@@ -139,6 +144,7 @@ __all__ = [
     "harness_results",
     "hookimpl",
     "instrument",
+    "live_bytes",
     "load",
     "load_tuning",
     "logger",

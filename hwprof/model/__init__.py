@@ -12,6 +12,7 @@ from hwprof.model.note import Note, Outcome
 from hwprof.model.options import Options
 from hwprof.model.plan import Plan
 from hwprof.model.platform import Counter, Option, Peak, Platform
+from hwprof.model.power import ENERGY, Power
 from hwprof.model.profile import Layer, Profile, Run, Span
 from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind, Scope
@@ -19,6 +20,7 @@ from hwprof.model.spans import ABSENT, Column, Spans, Statistic
 
 __all__ = [
     "ABSENT",
+    "ENERGY",
     "Allocation",
     "Column",
     "Counter",
@@ -43,6 +45,7 @@ __all__ = [
     "Plan",
     "Platform",
     "Port",
+    "Power",
     "Problem",
     "Profile",
     "ProfileBuilder",

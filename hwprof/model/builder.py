@@ -84,7 +84,7 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         )
         runs += profile.runs
     return attrs.evolve(
-        first,
+        _shared_memory(profiles, one_program=len(offsets) == 1),
         scopes=tuple(scopes),
         spans=Spans.join(parts),
         runs=tuple(runs),
@@ -96,10 +96,19 @@ def concatenate(profiles: Sequence[Profile]) -> Profile:
         estimated=any(profile.estimated for profile in profiles),
         metrics=tuple(metrics),
         functions=tuple(functions),
-        # One program's allocation says nothing of another's.
-        allocations=first.allocations if len(offsets) == 1 else (),
+        power=first.power if len(offsets) == 1 and len({each.power for each in profiles}) == 1 else None,
         provenance=attrs.evolve(first.provenance, files=tuple(files)),
     )
+
+
+def _shared_memory(profiles: Sequence[Profile], *, one_program: bool) -> Profile:
+    """Return the first profile, with its memory only if all are of one build: it says nothing of another."""
+    first = profiles[0]
+    builds = {(each.allocation_id, tuple(level.reserved_bytes for level in each.memory)) for each in profiles}
+    if one_program and len(builds) == 1:
+        return first
+    memory = tuple(level.without_build() for level in first.memory)
+    return attrs.evolve(first, memory=memory, allocations=(), schedule=(), allocation_id=None)
 
 
 def _shifted(scope: Scope, offset: int) -> Scope:

@@ -19,3 +19,5 @@ class Symptom:
     problem: Problem
     stake: int
     evidence: str
+    #: For a problem of memory, the bytes that are at stake. It is reported however little time is.
+    size_bytes: int | None = attrs.field(default=None, kw_only=True)

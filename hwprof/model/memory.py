@@ -1,9 +1,15 @@
 """A target's memories, and what a compiler placed in them."""
 
+import itertools
+import zlib
 from collections.abc import Sequence
 from typing import Literal
 
 import attrs
+
+from hwprof.model.scope import Kind, Scope
+
+Role = Literal["weights", "activations", "scratch", "recorder"]
 
 
 @attrs.frozen
@@ -11,12 +17,55 @@ class MemoryLevel:
     """One memory. Levels are always listed from the nearest to the cores to the farthest."""
 
     name: str
+    #: What the build may use: the limit that the compiler was given, or else all of it.
     capacity_bytes: int | None = attrs.field(default=None, kw_only=True)
-    #: What one build sets aside in it.
+    #: What one build sets aside in it for the network: arenas, constants and heap, but not the recorder.
     reserved_bytes: int | None = attrs.field(default=None, kw_only=True)
     #: The most that it can deliver, and where that figure comes from.
     bytes_per_cycle: float | None = attrs.field(default=None, kw_only=True)
     source: str = attrs.field(default="", kw_only=True)
+
+    #: From the chip: where it lies, as ranges of a first address and the one past the last.
+    addresses: tuple[tuple[int, int], ...] = attrs.field(default=(), kw_only=True)
+    #: The chip's own size, where the compiler was given another.
+    physical_bytes: int | None = attrs.field(default=None, kw_only=True)
+
+    #: From the compiler: the part of the reservation that is taken at run time, and so is in no ELF file.
+    heap_bytes: int | None = attrs.field(default=None, kw_only=True)
+    #: The compiler laid out every reserved byte, so what is not live lies idle. A heap's gaps are unknown.
+    laid_out: bool = attrs.field(default=False, kw_only=True)
+    #: It holds the port's `fast` section; or its `bulk` one and other variables; or code and constants.
+    holds: Literal["fast", "bulk", "code"] | None = attrs.field(default=None, kw_only=True)
+
+    #: Worked out from the allocations: the most that is live at once, and the first layer at which it is.
+    #: That is None if all of it is always live.
+    peak_bytes: int | None = attrs.field(default=None, kw_only=True)
+    peak_layer: str | None = attrs.field(default=None, kw_only=True)
+    #: The recorder's variables, which are in neither the reservation nor the peak.
+    recorder_bytes: int | None = attrs.field(default=None, kw_only=True)
+    #: From an ELF file: all the program's code and static data, the network's and the recorder's included.
+    code_bytes: int | None = attrs.field(default=None, kw_only=True)
+    data_bytes: int | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def gap_bytes(self) -> int | None:
+        """What is reserved but holds nothing live at the peak."""
+        if not self.laid_out or self.reserved_bytes is None or self.peak_bytes is None:
+            return None
+        return max(self.reserved_bytes - self.peak_bytes, 0)
+
+    @property
+    def total_bytes(self) -> int | None:
+        """All that the program takes, as far as its ELF file and the compiler say."""
+        if self.code_bytes is None or self.data_bytes is None:
+            return None
+        return self.code_bytes + self.data_bytes + (self.heap_bytes or 0)
+
+    def without_build(self) -> "MemoryLevel":
+        """Return what holds for any program on this chip."""
+        return MemoryLevel(
+            self.name, bytes_per_cycle=self.bytes_per_cycle, source=self.source, addresses=self.addresses
+        )
 
 
 @attrs.frozen(kw_only=True)
@@ -26,11 +75,70 @@ class Allocation:
     name: str
     level: str
     size_bytes: int
-    role: Literal["weights", "activations", "scratch", "recorder"] = "activations"
+    role: Role = "activations"
     #: Its place in the level's arena, if it lies in one.
     offset_bytes: int | None = None
-    #: Positions, among the layers, of the first and the last during which it is live; None for always.
+    #: Positions, in the schedule, of the first and the last layer during which it is live; None for always.
     lifetime: tuple[int, int] | None = None
+    #: It holds one piece at a time of a tensor that lives in a farther level.
+    tile: bool = False
+
+    def live_at(self, step: int) -> bool:
+        """Whether it is live during the layer at this position."""
+        return self.lifetime is None or self.lifetime[0] <= step <= self.lifetime[1]
+
+
+def steps(schedule: Sequence[str], scopes: Sequence[Scope]) -> tuple[str, ...]:
+    """Return the layers that lifetimes count: the schedule or, without one, the measured layers."""
+    return tuple(schedule or (scope.name for scope in scopes if scope.kind is Kind.LAYER))
+
+
+def live_bytes(allocations: Sequence[Allocation], count: int) -> list[int]:
+    """Return how much of `allocations` is live during each of `count` layers."""
+    changes = [0] * (count + 1)
+    for each in allocations:
+        first, last = each.lifetime or (0, count)
+        changes[min(first, count)] += each.size_bytes
+        changes[min(last + 1, count)] -= each.size_bytes
+    return list(itertools.accumulate(changes[:count]))
+
+
+def with_peak(level: MemoryLevel, allocations: Sequence[Allocation], layers: Sequence[str]) -> MemoryLevel:
+    """Work out a level's peak from a build's allocations in all levels, unless there are none."""
+    own = [each for each in allocations if each.level == level.name and each.role != "recorder"]
+    if not own and (not allocations or level.reserved_bytes != 0):
+        return level
+    if all(each.lifetime is None for each in own):
+        return attrs.evolve(level, peak_bytes=sum(each.size_bytes for each in own), peak_layer=None)
+    if not (live := live_bytes(own, len(layers))):
+        return level
+    return attrs.evolve(level, peak_bytes=max(live), peak_layer=layers[live.index(max(live))])
+
+
+def allocation_id(allocations: Sequence[Allocation], layers: Sequence[str]) -> int | None:
+    """Return the number that ties a log to the plan with its allocations. No two builds need be alike."""
+    rows = [attrs.astuple(each, recurse=False) for each in allocations]
+    return zlib.crc32(ascii([tuple(layers), rows]).encode()) if allocations else None
+
+
+def on_chip(levels: Sequence[MemoryLevel], chip: Sequence[MemoryLevel]) -> tuple[MemoryLevel, ...]:
+    """Fill in what a build's levels leave open from the chip's levels of the same names."""
+    by_name = {level.name: level for level in chip}
+
+    def filled(level: MemoryLevel) -> MemoryLevel:
+        known = by_name.get(level.name, level)
+        capacity = level.capacity_bytes or known.capacity_bytes
+        physical = level.physical_bytes or known.capacity_bytes
+        return attrs.evolve(
+            level,
+            capacity_bytes=capacity,
+            physical_bytes=None if physical == capacity else physical,
+            bytes_per_cycle=level.bytes_per_cycle or known.bytes_per_cycle,
+            source=level.source or known.source,
+            addresses=level.addresses or known.addresses,
+        )
+
+    return tuple(map(filled, levels) if levels else chip)
 
 
 def distance(levels: Sequence[MemoryLevel], name: str | None) -> int | None:

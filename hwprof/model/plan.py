@@ -20,6 +20,8 @@ class Plan:
     #: The memories as the compiler sees them, nearest first, and what it placed in them.
     memory: tuple[MemoryLevel, ...] = ()
     allocations: tuple[Allocation, ...] = ()
+    #: The names of all the layers in order, measured or not; empty if they are the LAYER scopes.
+    schedule: tuple[str, ...] = ()
 
     @property
     def counters(self) -> tuple[Counter, ...]:

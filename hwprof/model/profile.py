@@ -19,6 +19,7 @@ from hwprof.model.metric import Metric
 from hwprof.model.note import Note
 from hwprof.model.options import Options
 from hwprof.model.platform import Peak, Unit
+from hwprof.model.power import Power
 from hwprof.model.provenance import Provenance
 from hwprof.model.scope import Kind, Scope
 from hwprof.model.spans import (
@@ -125,6 +126,10 @@ class Profile:
     #: The memories, nearest first, and what the compiler placed in them.
     memory: tuple[MemoryLevel, ...] = ()
     allocations: tuple[Allocation, ...] = ()
+    #: As in `Plan`. A log holds neither these nor the allocations, but an id that finds their plan.
+    schedule: tuple[str, ...] = ()
+    allocation_id: int | None = None
+    power: Power | None = None
     peaks: tuple[Peak, ...] = ()
     functions: tuple[FunctionTime, ...] = ()
     provenance: Provenance = attrs.Factory(Provenance)

@@ -28,6 +28,11 @@ class Injection:
         return 0
 
     @property
+    def plans(self) -> Sequence[Path]:
+        """The saved plans of the networks that were generated with probes, the earliest first."""
+        return ()
+
+    @property
     def generations(self) -> Sequence[Generation]:
         """The networks that were generated under a Steering."""
         return ()

@@ -13,6 +13,7 @@ BUILT_IN = (
     "hwprof.analysis.ceilings.hooks",
     "hwprof.analysis.findings.hooks",
     "hwprof.analysis.functions.hooks",
+    "hwprof.analysis.memory.hooks",
     "hwprof.reports.hooks",
     "hwprof.reports.functions.hooks",
 )

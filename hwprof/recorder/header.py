@@ -15,6 +15,7 @@ import numpy as np
 from hwprof.model import Plan, Platform, conversion, released, storage
 from hwprof.model.errors import LogError
 from hwprof.model.version import __version__
+from hwprof.recorder import memory
 
 LINE_WORDS = 14
 GROUP_LINES = 16
@@ -28,6 +29,7 @@ class Header:
 
     plan: Plan
     tool_version: str = __version__
+    allocation_id: int | None = None
 
 
 def fingerprint(plan: Plan) -> int:
@@ -35,7 +37,7 @@ def fingerprint(plan: Plan) -> int:
     return zlib.crc32(_dumps([_scopes_to_json(plan), plan.options.counters, plan.options.summary is None]))
 
 
-def pack(plan: Plan, *, checks_clock: bool = False) -> list[int]:
+def pack(plan: Plan, *, checks_clock: bool = False, fast_bytes: int = 0, bulk_bytes: int = 0) -> list[int]:
     """Return the header as 32-bit words: each group's parity line, then its lines."""
     full = plan.platform
     platform = Platform(
@@ -44,9 +46,9 @@ def pack(plan: Plan, *, checks_clock: bool = False) -> list[int]:
         clock_bits=full.clock_bits,
         counters=tuple(attrs.evolve(counter, meaning="", availability="") for counter in plan.counters),
     )
-    data = conversion.to_json(
-        Plan(platform=platform, options=plan.options, memory=plan.memory, allocations=plan.allocations)
-    )
+    data = conversion.to_json(Plan(platform=platform, options=plan.options))
+    if plan.memory:
+        data["memory"] = memory.summarise(plan, fast_bytes, bulk_bytes)
     data |= {"scopes": _scopes_to_json(plan), "tool_version": __version__}
     if plan.counters or checks_clock:
         data["reasons"] = sorted(full.reasons.items())
@@ -77,8 +79,10 @@ def unpack(lines: Mapping[int, Sequence[int]], name: str) -> Header | None:
         for position, scope in enumerate(data["scopes"]):
             scope |= {"id": position, "parent": position - scope["parent"] if "parent" in scope else None}
         version = conversion.from_json(data["tool_version"], str, name)
-        return Header(storage.plan_from_json({**data, "version": 1}, name), version)
-    except (zlib.error, ValueError, TypeError, KeyError, RecursionError, LogError):
+        allocation_id, levels = memory.expand(data.get("memory", [None]), name)
+        plan = storage.plan_from_json({**data, "memory": levels, "version": 1}, name)
+        return Header(plan, version, allocation_id)
+    except (zlib.error, ValueError, TypeError, LookupError, RecursionError, LogError):
         return None
 
 

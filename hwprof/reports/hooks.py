@@ -8,6 +8,7 @@ from typing import Any
 from hwprof.plugin.hookspecs import hookimpl
 from hwprof.reports.formats import Grouping, ReportFormat
 from hwprof.reports.groupings import TABLES
+from hwprof.reports.memory import BY_MEMORY, BY_OCCUPANCY
 from hwprof.reports.records import records
 
 
@@ -45,4 +46,5 @@ def hwprof_report_formats() -> list[ReportFormat]:
 
 @hookimpl
 def hwprof_groupings() -> list[Grouping]:
-    return [Grouping(by, tables, functools.partial(records, by=by)) for by, tables in TABLES.items()]
+    by_time = (Grouping(by, tables, functools.partial(records, by=by)) for by, tables in TABLES.items())
+    return [*by_time, BY_MEMORY, BY_OCCUPANCY]

@@ -14,8 +14,10 @@ from hwprof.logs.reading import read_log
 from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile, ProfileBuilder
 from hwprof.model.errors import LogError, OptionError, unknown
 from hwprof.model.files import StrPath
+from hwprof.model.memory import on_chip
 from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Crash, Registry, blame
+from hwprof.workflows import plans
 
 
 def load(
@@ -46,7 +48,7 @@ def load(
     sources = [path for path in (source, *more) if path is not None]
     inputs = _opened(registry, inputs, [os.fspath(path) for path in sources])
     logs = (attrs.evolve(read_log(path, target=target), reader=reader) for path in sources)
-    profiles = [parsing.parse(registry, log, plan) for log in logs]
+    profiles = [plans.with_plan(parsing.parse(registry, log, plan), plan, log.name) for log in logs]
     profile = combine(profiles or [ProfileBuilder().build(target=target)])
     profile = finish(attrs.evolve(profile, clock_hz=clock_hz or profile.clock_hz), registry, inputs)
     if not (profiles or profile.functions or len(profile.spans)):
@@ -89,7 +91,7 @@ def _with_platform(profile: Profile, registry: Registry) -> Profile:
     """A profile's own figures, which its compiler or its user stated, come before the platform's."""
     for platform in registry.platforms:
         if platform.name == profile.target:
-            memory, peaks = profile.memory or platform.memory, profile.peaks or platform.peaks
+            memory, peaks = on_chip(profile.memory, platform.memory), profile.peaks or platform.peaks
             return attrs.evolve(profile, memory=memory, peaks=peaks)
     return profile
 

@@ -54,5 +54,7 @@ def _decode(log: Log, lines: Lines, program: Program) -> Profile:
         options=plan.options,
         memory=memory,
         allocations=plan.allocations,
+        schedule=plan.schedule,
+        allocation_id=program.header.allocation_id,
         tool_version=program.header.tool_version,
     )

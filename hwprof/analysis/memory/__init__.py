@@ -1,0 +1,1 @@
+"""What each level of memory holds, layer by layer."""
