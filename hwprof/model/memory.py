@@ -1,7 +1,6 @@
 """A target's memories, and what a compiler placed in them."""
 
 import itertools
-import zlib
 from collections.abc import Sequence
 from typing import Literal
 
@@ -113,12 +112,6 @@ def with_peak(level: MemoryLevel, allocations: Sequence[Allocation], layers: Seq
     if not (live := live_bytes(own, len(layers))):
         return level
     return attrs.evolve(level, peak_bytes=max(live), peak_layer=layers[live.index(max(live))])
-
-
-def allocation_id(allocations: Sequence[Allocation], layers: Sequence[str]) -> int | None:
-    """Return the number that ties a log to the plan with its allocations. No two builds need be alike."""
-    rows = [attrs.astuple(each, recurse=False) for each in allocations]
-    return zlib.crc32(ascii([tuple(layers), rows]).encode()) if allocations else None
 
 
 def on_chip(levels: Sequence[MemoryLevel], chip: Sequence[MemoryLevel]) -> tuple[MemoryLevel, ...]:

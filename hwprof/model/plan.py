@@ -1,5 +1,7 @@
 """Everything that the probes were generated from."""
 
+import zlib
+
 import attrs
 
 from hwprof.model.graph import Graph
@@ -22,6 +24,12 @@ class Plan:
     allocations: tuple[Allocation, ...] = ()
     #: The names of all the layers in order, measured or not; empty if they are the LAYER scopes.
     schedule: tuple[str, ...] = ()
+
+    @property
+    def allocation_id(self) -> int | None:
+        """What ties a log to these allocations. Two builds with the same scopes may allocate differently."""
+        rows = [attrs.astuple(each, recurse=False) for each in self.allocations]
+        return zlib.crc32(ascii([tuple(self.schedule), rows]).encode()) if rows else None
 
     @property
     def counters(self) -> tuple[Counter, ...]:

@@ -9,7 +9,7 @@ import attrs
 
 from hwprof.model import Plan
 from hwprof.model.conversion import from_json
-from hwprof.model.memory import allocation_id, steps, with_peak
+from hwprof.model.memory import steps, with_peak
 
 #: In the order of a row, which stops after its last known figure.
 _FIELDS = (
@@ -39,7 +39,7 @@ def summarise(plan: Plan, fast_bytes: int, bulk_bytes: int) -> list[Any]:
         while row[-1] is None:
             row.pop()
         rows.append(row)
-    return [allocation_id(plan.allocations, layers), *rows]
+    return [plan.allocation_id, *rows]
 
 
 def expand(summary: list[Any], name: str) -> tuple[int | None, list[dict[str, Any]]]:

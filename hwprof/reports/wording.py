@@ -164,11 +164,14 @@ class Advice:
 def advice(program: Breakdown, finding: Finding, most: int = NAMED_LAYERS) -> Advice:
     """Put a finding into words, naming `most` layers, or one more if that is the last."""
     unit, share = unit_name(program.profile), ratio(finding.stake, program.root.figures.duration)
+    size = finding.cases[0][1].size_bytes
     most += len(finding.cases) == most + 1
     named, rest = finding.cases[:most], finding.cases[most:]
     return Advice(
         printable(finding.problem.title),
-        f"up to {finding.stake:,} {unit}" + ("" if share is None else f" ({share:.1%})"),
+        f"up to {finding.stake:,} {unit}" + ("" if share is None else f" ({share:.1%})")
+        if size is None
+        else f"{size:,} bytes",
         [(label(scope), printable(symptom.evidence)) for scope, symptom in named],
         f"and {len(rest):,} more, with {sum(symptom.stake for _, symptom in rest):,} {unit}" if rest else "",
         printable(finding.problem.advice),

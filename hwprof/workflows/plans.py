@@ -12,7 +12,6 @@ from hwprof.model import Note, Plan, Profile
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import HwprofError, LogError
 from hwprof.model.files import write_atomically
-from hwprof.model.memory import allocation_id, steps
 from hwprof.model.storage import plan_to_text
 from hwprof.planning.planner import PLAN_FILE
 
@@ -40,7 +39,7 @@ def keep_plan(profile: Profile | None, generated: Sequence[Path], log: Path) -> 
     """Save the profile's plan, or with no profile the last one, where a later report finds it."""
     plans = _readable(reversed(generated))
     plan = next(plans, None) if profile is None else _matching(profile, plans)
-    if plan is None or not plan.allocations or not log.is_file():
+    if plan is None or not plan.allocations or (log.exists() and not log.is_file()):
         return
     path = beside(log)
     if path.exists() and not any(earlier.allocations for earlier in _readable([path])):
@@ -74,10 +73,7 @@ def _readable(paths: Iterable[Path]) -> Iterator[Plan]:
 
 
 def _matching(profile: Profile, plans: Iterable[Plan]) -> Plan | None:
-    wanted = profile.allocation_id
-    return next(
-        (p for p in plans if allocation_id(p.allocations, steps(p.schedule, p.scopes)) == wanted), None
-    )
+    return next((plan for plan in plans if plan.allocation_id == profile.allocation_id), None)
 
 
 def _adopt(profile: Profile, plan: Plan | None) -> Profile:

@@ -22,6 +22,7 @@ from hwprof.planning.options import resolve
 from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Registry
 from hwprof.recorder.decoding.lines import scan
+from hwprof.workflows import plans
 from hwprof.workflows.command import run_command
 from hwprof.workflows.destinations import Content, beside, content_of
 from hwprof.workflows.injection import Injections, inject
@@ -139,12 +140,16 @@ def _measure(
         if must_generate and status == 0 and not injection.generated:
             raise OptionError(f"no probes were generated: {injection.why_none()}")
     if not runs:
+        plans.keep_plan(None, injection.plans if injection and status == 0 else (), job.log)
         return Recording(None, _failure(draft, status), status is None)
     recording = _read(draft, status, registry, target, injection, None if spared else traced)
-    if recording.failure or not spared:
-        return recording
-    draft.log.replace(job.log.resolve())
-    return _read(job, status, registry, target, injection, traced)  # again, since notes name the file
+    if spared and not recording.failure:
+        draft.log.replace(job.log.resolve())
+        draft = job
+        recording = _read(job, status, registry, target, injection, traced)  # since notes name the file
+    if injection and recording.profile:
+        plans.keep_plan(recording.profile, injection.plans, draft.log)
+    return recording
 
 
 def _run(job: Job, injection: Injections | None) -> int | None:
@@ -182,6 +187,7 @@ def _read(
     failure = _failure(job, status)
     with contextlib.suppress(LogError) if failure else contextlib.nullcontext():
         profile = _profile(job.log, registry, target, injection)
+        profile = plans.with_generated(profile, injection.plans if injection else (), job.log)
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         provenance = attrs.evolve(profile.provenance, command=tuple(job.command), time=now)
         notes = [Note(f"the command {_cause(job, status)}", kind=Outcome.COMMAND_FAILED)] if failure else []

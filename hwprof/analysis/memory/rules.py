@@ -109,7 +109,7 @@ def _one_tensor(occupancy: Occupancy) -> Iterator[Symptom]:
         problem = Problem(
             "one_tensor",
             f"One tensor sets the peak of {level.name}",
-            "Give it a narrower type, fewer channels or a larger stride, or fuse the layers on its two sides.",
+            "Give it a narrower type, fewer channels or a larger stride, or fuse the layers around it.",
         )
         evidence = (
             f"runs while {largest.name} makes up {largest.size_bytes:,} of the {level.peak_bytes:,} "

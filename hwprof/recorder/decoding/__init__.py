@@ -20,7 +20,7 @@ def decode(log: Log, plan: Plan | None) -> Profile | None:
         return None
     programs, losses = sort_runs(log, lines, plan)
     profiles = [
-        _decode(log, lines, program)
+        _decode(log, lines, program, plan)
         for program in programs
         if any(len(r.data) + len(r.extra) for r in program.runs)
     ]
@@ -30,8 +30,9 @@ def decode(log: Log, plan: Plan | None) -> Profile | None:
     return attrs.evolve(profile, notes=(*losses, *profile.notes))
 
 
-def _decode(log: Log, lines: Lines, program: Program) -> Profile:
+def _decode(log: Log, lines: Lines, program: Program, given: Plan | None) -> Profile:
     plan = program.header.plan
+    build = given if given and given.allocation_id == program.header.allocation_id else plan
     if plan.options.summary is None:
         profile = decode_trace(log, lines, program.runs, plan)
     else:
@@ -53,8 +54,8 @@ def _decode(log: Log, lines: Lines, program: Program) -> Profile:
         target=plan.platform.name,
         options=plan.options,
         memory=memory,
-        allocations=plan.allocations,
-        schedule=plan.schedule,
+        allocations=build.allocations,
+        schedule=build.schedule,
         allocation_id=program.header.allocation_id,
         tool_version=program.header.tool_version,
     )

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hwprof import Allocation, MemoryLevel, Planner, live_bytes
+from hwprof import Allocation, Build, MemoryLevel, Planner, StrPath, live_bytes
 
 _FAST, _BULK, _FAR = "L1", "L2", "L3"
 #: For a platform whose memories Deeploy does not name.
@@ -46,6 +46,11 @@ def describe_memory(deployer: Any, planner: Planner) -> None:
     )
     planner.allocations = allocations
     planner.schedule = tuple(layer.node.name or layer.node.op for layer in layers)
+
+
+def save_plan(build: Build, folder: StrPath) -> None:
+    """Write the plan alone, since the recorder is in the generated code."""
+    attrs.evolve(build, artifacts={}).write(folder)
 
 
 def _level(name: str, allocations: Sequence[Allocation], buffers: "_Buffers", count: int) -> MemoryLevel:

@@ -9,6 +9,7 @@ import attrs
 import jinja2
 
 from hwprof import Build, ModelError, OptionError, Planner, Scope
+from hwprof_emx.memory import describe_memory
 from hwprof_emx.names import owner
 from hwprof_emx.network import Network
 
@@ -39,6 +40,14 @@ def generate(network: Network, planner: Planner) -> Build:
     # An If or a Scan becomes several calls, which together are its layer.
     groups = [(node, list(group)) for node, group in itertools.groupby(calls, owner)]
     layers = [_add_layer(planner, network, node) for node, _ in groups]
+    describe_memory(
+        planner,
+        network,
+        kernels=source[: entry.start()],
+        parameters=entry["parameters"],
+        declarations=[line for line in lines if _ARRAY.fullmatch(line)],
+        layers=[(network.graph.nodes[node or 0].name, group) for node, group in groups],
+    )
     build = planner.build()
     if "hwprof.h" not in build.artifacts:
         raise OptionError(

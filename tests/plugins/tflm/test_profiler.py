@@ -75,7 +75,9 @@ def test_each_invocation_is_a_run_with_names_counters_and_the_arena(play):
     first = profile.layers[0]
     assert (first.minimum, first.maximum, first.counters) == (100, 300, {"loads": 600})
     assert (first.scope.op, first.scope.output_shapes, first.scope.operations) == ("ADD", ((1, 4),), 4)
-    assert profile.memory == (hwprof.MemoryLevel("arena", capacity_bytes=4096, reserved_bytes=1234),)
+    (arena,) = profile.memory
+    assert (arena.name, arena.capacity_bytes, arena.reserved_bytes) == ("arena", 4096, 1234)
+    assert (arena.peak_bytes, arena.gap_bytes) == (32, None)
 
 
 @pytest.mark.parametrize("summary", [None, 1])
