@@ -1,5 +1,6 @@
 """`hwprof record`."""
 
+import functools
 import math
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,11 @@ from hwprof.cli.flags import probe_flags, target_flag
 from hwprof.cli.output import Result, print_report
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError
+from hwprof.planning.tuning import load_tuning
 from hwprof.plugin.registry import Registry
 from hwprof.workflows.destinations import beside, check_log_path
 from hwprof.workflows.recording import Job, record
+from hwprof.workflows.tune.applying import record_tuned
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -37,6 +40,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--log", type=_FILE, help="Keep the raw output here. [default: hwprof.log, or NAME.hwprof.log with -o]"
 )
+@click.option("--tuning", metavar="FILE", help="Profile the build that this result of `hwprof tune` gives.")
 @click.option(
     "-o",
     "--output",
@@ -55,6 +59,7 @@ def command(
     multipass: bool,
     timeout: float | None,
     log: Path | None,
+    tuning: str | None,
     output: Path | None,
 ) -> int:
     """Run COMMAND, add probes to all that Deeploy or another compiler generates in it, and report."""
@@ -66,10 +71,11 @@ def command(
     if output and log.resolve() == output.resolve():
         raise OptionError("--log and -o name the same file")
     check_log_path(log, registry, words)
-    saved = Result.checked(output, registry, words) if output else None
+    saved = Result.checked(output, registry, [*words, tuning]) if output else None
 
     job = Job(command=words, log=log, timeout_s=timeout)
-    result = record(
+    run = record if tuning is None else functools.partial(record_tuned, load_tuning(tuning))
+    result = run(
         job, target, options, generate_only=generate_only, multipass=multipass, trace=trace, registry=registry
     )
     if result.failure:

@@ -1,12 +1,14 @@
 """`hwprof sweep`."""
 
-import math
 import os
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
+from hwprof.analysis.compare.budgets import parse_budget
+from hwprof.cli.execution import execution_flags
 from hwprof.cli.flags import probe_flags, target_flag
 from hwprof.cli.output import emit, for_destination
 from hwprof.model.errors import OptionError
@@ -14,8 +16,10 @@ from hwprof.planning.options import resolve
 from hwprof.plugin.registry import Registry
 from hwprof.reports import View
 from hwprof.workflows.command import _interruptible
+from hwprof.workflows.sweep.execution import Execution
 from hwprof.workflows.sweep.grid import parse_flag, parse_parameter
-from hwprof.workflows.sweep.running import Execution, run_sweep
+from hwprof.workflows.sweep.measurement import OVER_BUDGET
+from hwprof.workflows.sweep.running import run_sweep
 from hwprof.workflows.sweep.tables import to_terminal
 from hwprof.workflows.sweep.task import Sweep
 
@@ -24,33 +28,17 @@ from hwprof.workflows.sweep.task import Sweep
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--param", multiple=True, metavar="NAME=A,B", help="Values to put in place of {NAME}.")
 @click.option("--flag", multiple=True, metavar="NAME", help="Put nothing, then --NAME, in place of {NAME}.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    required=True,
-    metavar="DIR",
-    help="Keep the results here, or resume from them.",
-)
 @target_flag(required=False)
 @probe_flags
-@click.option(
-    "-j",
-    "--jobs",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Points at a time. [default: 1, or all that the cluster takes]",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run the points on this Dask scheduler's workers.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Stop a point's command after this long.")
-@click.option(
-    "--share",
-    type=click.Path(exists=True),
-    multiple=True,
-    help="Link this into each point's copy of the working folder; the command must only read it.",
-)
+@execution_flags
 @click.option("--retry-failed", is_flag=True, help="On resuming, run the points that are not ranked again.")
 @click.option("--cores-param", metavar="NAME", help="The parameter that counts cores. [default: cores]")
+@click.option(
+    "--budget",
+    multiple=True,
+    metavar="NAME=LIMIT",
+    help="Rank only the points within this memory, latency or metric: L1=32kB.",
+)
 @click.option("--corrected", is_flag=True, help="Subtract the measured cost of the probes before ranking.")
 @click.option("--top", type=click.IntRange(0), metavar="N", help="Print N rows of each table; 0 for all.")
 @click.pass_obj
@@ -62,20 +50,19 @@ def command(
     output: Path,
     target: str | None,
     options: dict[str, Any],
-    jobs: int | None,
-    scheduler: str | None,
-    timeout: float | None,
-    share: tuple[str, ...],
+    execution: Execution,
     retry_failed: bool,
     cores_param: str | None,
+    budget: tuple[str, ...],
     corrected: bool,
     top: int | None,
 ) -> int:
     """Record COMMAND for every combination of some settings, and rank them."""
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise OptionError(f"--timeout takes a time above zero, not {timeout:g}")
-    if scheduler is not None and not scheduler.strip():
-        raise OptionError("--scheduler takes an address, such as tcp://HOST:8786")
+    budgets = list(map(parse_budget, budget))
+    if any(each.unit == "%" for each in budgets):
+        raise OptionError(
+            "a sweep has no old profile to grow from, so give --budget an amount, not a percentage"
+        )
     if target is not None:
         platform = registry.target(target).platform
         resolve(platform, **options)
@@ -85,11 +72,9 @@ def command(
 
     parameters = (*map(parse_parameter, param), *map(parse_flag, flag))
     sweep = Sweep(command=words, parameters=parameters, cwd=os.getcwd(), target=target, options=options)
-    execution = Execution(
-        jobs=jobs, scheduler=scheduler, timeout_s=timeout, shared=share, retry_failed=retry_failed
-    )
+    execution = attrs.evolve(execution, retry_failed=retry_failed)
     view = for_destination(View(top=top, corrected=corrected))
     with _interruptible():
-        ranking = run_sweep(sweep, output, execution, view, cores=cores_param)
+        ranking = run_sweep(sweep, output, execution, view, cores=cores_param, budgets=budgets)
     emit(to_terminal(ranking, view))
-    return 1 if ranking.others else 0
+    return 0 if ranking.winner and all(each.status == OVER_BUDGET for each in ranking.others) else 1

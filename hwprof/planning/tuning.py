@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from hwprof.model import conversion
+from hwprof.model import Profile, conversion
 from hwprof.model.errors import LogError, unknown
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.model.steering import Knobs, Steering
@@ -49,6 +49,14 @@ class Tuning:
     def attach(self, deployer: Any, *, registry: Registry | None = None) -> None:
         """Make a compiler's object generate with these choices. Call it before that object is prepared."""
         self.owner(registry or installed()).attach_steering(deployer, self.steering)
+
+    def noted_in(self, profile: Profile) -> Profile:
+        """Return `profile` with these choices among the settings that a comparison shows."""
+        ours = {
+            f"{name}: {knob}": value for name, knobs in self.layers.items() for knob, value in knobs.items()
+        }
+        provenance = attrs.evolve(profile.provenance, settings={**profile.provenance.settings, **ours})
+        return attrs.evolve(profile, provenance=provenance)
 
     def save(self, path: StrPath) -> None:
         """Write the file, with a line for each layer."""

@@ -1,7 +1,9 @@
 """Asking every compiler for probes, or to follow a Steering, during one run of a command."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import attrs
 
@@ -9,6 +11,9 @@ from hwprof.model import Options
 from hwprof.model.steering import Generation, Steering
 from hwprof.planning.compiler import Injection, compilers
 from hwprof.plugin.registry import Crash, Registry, blame
+
+#: A variable that names a file, in which `hwprof run` leaves its profile for the sweep that started it.
+HANDOVER = "HWPROF_HANDOVER"
 
 
 @attrs.frozen
@@ -18,6 +23,7 @@ class Injections(Injection):
     each: Sequence[Injection]
     #: None if no probes were asked for.
     options: Options | None
+    command: Sequence[str] = ()
 
     def environment(self, base: Mapping[str, str]) -> Mapping[str, str]:
         for injection in self.each:
@@ -27,6 +33,10 @@ class Injections(Injection):
     @property
     def generated(self) -> int:
         return sum(injection.generated for injection in self.each)
+
+    @property
+    def plans(self) -> list[Path]:
+        return [path for injection in self.each for path in injection.plans]
 
     @property
     def generations(self) -> list[Generation]:
@@ -41,6 +51,8 @@ class Injections(Injection):
         reasons = list(filter(None, (injection.why_none() for injection in self.each)))
         if self.options is None:
             return ", and ".join(reasons) or "no installed compiler has knobs"
+        if re.search(r"\bhwprof run\s", " ".join(self.command)):
+            return "`hwprof run` reports by itself, and its -o saves the profile"
         if self.generated and self.options.summary not in (None, 1):
             return (
                 f"--summary {self.options.summary} prints only after that many inferences, or when the "
@@ -58,7 +70,7 @@ class Injections(Injection):
 def inject(registry: Registry, command: Sequence[str], target: str, options: Options) -> Iterator[Injections]:
     """Prepare the requests, and clear them away afterwards. A compiler that crashes is named and left out."""
     with _requests(registry, "inject", command, target, options) as each:
-        yield Injections(each, options)
+        yield Injections(each, options, command)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Measuring a model on this machine, with a compiler that can build and run it here."""
 
 import datetime
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from hwprof.planning.compiler import Trial, compilers
 from hwprof.planning.options import resolve
 from hwprof.planning.planner import Planner
 from hwprof.plugin.registry import Registry, blame
+from hwprof.workflows.injection import HANDOVER
 from hwprof.workflows.loading import finish
 
 
@@ -33,5 +35,8 @@ def run_locally(trial: Trial, options: Mapping[str, Any], registry: Registry) ->
                 files=(),
                 inferences=trial.runs * (planner.options.summary or 1),
             )
-            return finish(attrs.evolve(profile, provenance=provenance), registry)
+            profile = finish(attrs.evolve(profile, provenance=provenance), registry)
+            if destination := os.environ.get(HANDOVER):
+                profile.save(destination)
+            return profile
     raise OptionError("; ".join([f"no installed compiler can run {trial.model} here", *registry.problems]))

@@ -82,3 +82,9 @@ def _work(task: Task) -> Result | None:
     state = worker.state.tasks[worker.get_current_task()]
     result = run_task(task, lambda: state.state == "cancelled")
     return result
+
+
+def capacity(address: str) -> int:
+    """Return how many points the cluster's present workers run at a time."""
+    with _connect(address) as client:
+        return int(sum(client.nthreads().values()))

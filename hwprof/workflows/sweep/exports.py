@@ -1,4 +1,4 @@
-"""A ranking as files in the sweep's folder: three CSV tables and a page."""
+"""A ranking as files in the sweep's folder: CSV tables and a page."""
 
 import csv
 import io
@@ -26,7 +26,8 @@ Record = dict[str, object]
 
 def export(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> None:
     """Write the files. A table with no rows has none."""
-    for name, records in ((RANKING, _points), ("layers.csv", _layers), ("scaling.csv", _scaling)):
+    made = {RANKING: _points, "layers.csv": _layers, "scaling.csv": _scaling, "front.csv": _fronts}
+    for name, records in made.items():
         if rows := list(records(ranking)):
             write_atomically(folder.path / name, _csv(rows))
         else:
@@ -41,6 +42,7 @@ def _csv(rows: list[Record]) -> str:
 
 
 def _points(ranking: Ranking) -> Iterator[Record]:
+    levels = dict.fromkeys(name for each in (*ranking.ranked, *ranking.others) for name in each.memory)
     for rank, each in (*enumerate(ranking.ranked, 1), *((None, each) for each in ranking.others)):
         yield {
             "rank": rank,
@@ -53,7 +55,21 @@ def _points(ranking: Ranking) -> Iterator[Record]:
             "waiting": each.waiting,
             "errors": each.errors,
             "reason": each.reason,
+            **{f"{name}_reserved_bytes": each.memory.get(name) for name in levels},
         }
+
+
+def _fronts(ranking: Ranking) -> Iterator[Record]:
+    for level, front in ranking.fronts.items():
+        for each in front:
+            yield {
+                "memory": level,
+                "point": each.point.number,
+                **columns(each.point.setting),
+                "reserved_bytes": each.memory[level],
+                "duration": each.duration,
+                "unit": each.unit,
+            }
 
 
 def _layers(ranking: Ranking) -> Iterator[Record]:
@@ -85,7 +101,7 @@ def _scaling(ranking: Ranking) -> Iterator[Record]:
 
 def _page(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.from_string(files("hwprof.sweep").joinpath("page.html").read_text("utf-8")).render(
+    return environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8")).render(
         headline=headline(ranking, view),
         command=printable(shlex.join(sweep.command)),
         target=sweep.target,

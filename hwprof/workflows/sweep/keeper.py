@@ -13,19 +13,24 @@ import sys
 import threading
 from pathlib import Path
 
+import attrs
 import psutil
 
 from hwprof.model import conversion
-from hwprof.model.errors import HwprofError
+from hwprof.model.errors import HwprofError, LogError, OptionError
 from hwprof.model.files import write_atomically
+from hwprof.model.steering import Steering
 from hwprof.planning import compiler
 from hwprof.plugin.builtins import installed
-from hwprof.workflows.recording import Job, record
+from hwprof.workflows.injection import HANDOVER, steer
+from hwprof.workflows.loading import load
+from hwprof.workflows.recording import Job, Recording, record
 from hwprof.workflows.sweep.supervisor import REFUSAL, TASK
-from hwprof.workflows.sweep.task import LOG, OUTCOME, PROFILE, Outcome, Task
+from hwprof.workflows.sweep.task import GENERATIONS, LOG, OUTCOME, PROFILE, Outcome, Task
 from hwprof.workflows.sweep.workspace import Workspace
 
 _PR_SET_CHILD_SUBREAPER = 36  # linux/prctl.h
+_HANDED = "handed-over.json"
 
 
 def main(folder: str) -> None:
@@ -69,12 +74,14 @@ def _kill_descendants() -> None:
 def _record(task: Task, scratch: Path) -> Outcome:
     cwd, command = Workspace(task.sweep.cwd, task.point.command, task.shared).create(scratch / "root")
     (scratch / "tmp").mkdir()
-    env = {**os.environ, "PWD": str(cwd), "TMPDIR": str(scratch / "tmp")}
+    env = {**os.environ, "PWD": str(cwd), "TMPDIR": str(scratch / "tmp"), HANDOVER: str(scratch / _HANDED)}
     job = Job(command=command, log=Path(LOG), env=env, cwd=cwd, timeout_s=task.timeout_s, quiet=True)
     try:
-        recording = record(job, task.sweep.target, task.sweep.options)
+        recording = (
+            _measure(job, task) if task.steering is None else _measure_steered(job, task, task.steering)
+        )
     except HwprofError as error:
-        return Outcome(status="failed", reason=str(error))
+        return Outcome(status="failed", reason=str(error), refused=True)
     if task.concurrent and (reason := compiler.ask(installed(), "strayed", Path(LOG), scratch)):
         return Outcome(status="failed", reason=reason)
     if recording.profile:
@@ -83,3 +90,25 @@ def _record(task: Task, scratch: Path) -> Outcome:
         return Outcome(status="ok")
     reason = recording.failure.removesuffix(f"; its output is in {LOG}")
     return Outcome(status="timeout" if recording.timed_out else "failed", reason=reason)
+
+
+def _measure(job: Job, task: Task) -> Recording:
+    """Take the profile from the command's output or, if the command is `hwprof run`, from its hands."""
+    try:
+        return record(job, task.sweep.target, task.sweep.options)
+    except LogError:
+        if not Path(_HANDED).exists():
+            raise
+    return Recording(load(_HANDED))
+
+
+def _measure_steered(job: Job, task: Task, steering: Steering) -> Recording:
+    with steer(installed(), job.command, steering) as steered:
+        try:
+            recording = _measure(attrs.evolve(job, env=steered.environment(job.env or {})), task)
+        finally:
+            write_atomically(GENERATIONS, json.dumps(conversion.to_json(steered.generations)))
+            steered.check()
+        if not (recording.failure or steered.generations):
+            raise OptionError(f"there is nothing to tune: {steered.why_none()}")
+    return recording

@@ -1,4 +1,4 @@
-"""Which setting is best, overall and for each layer, and how time falls with the number of cores."""
+"""Which setting is best, overall and for each layer, and how time falls with cores and with memory."""
 
 import re
 from collections import Counter
@@ -10,11 +10,11 @@ from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.compare.matching import match_layers
 from hwprof.model import Note, Scope
 from hwprof.model.errors import OptionError, unknown
-from hwprof.workflows.sweep.grid import Parameter
+from hwprof.workflows.sweep.grid import Parameter, describe
 from hwprof.workflows.sweep.measurement import NOT_RUN, OK, Measurement
 
 _COVERAGE_SLACK = 0.1
-_LISTED_WARNINGS = 5
+_LISTED = 5
 
 
 @attrs.frozen(kw_only=True)
@@ -75,7 +75,11 @@ class Ranking:
         self.scaling = _scaling(self.ranked, cores) if cores else []
         #: The winner's series, which the layers' speed-ups span.
         self.series = next((s for s in self.scaling if any(p.measurement is self.winner for p in s)), [])
+        #: The ranked points that cannot be a layer's best, each with the reason.
+        self.left_out: list[tuple[Measurement, str]] = []
         self.layers = self._layers(self.winner) if self.winner else []
+        #: For each memory whose use differs, the points that none beats in both it and time, smallest first.
+        self.fronts = _fronts(self.ranked)
         self.notes = self._notes()
 
     def _layers(self, winner: Measurement) -> list[LayerChoice]:
@@ -84,6 +88,13 @@ class Ranking:
         # Time that a log puts outside its layers, such as first fetches, would pass for a saving in them.
         least = _coverage(winner) - _COVERAGE_SLACK
         rivals = [each for each in self.ranked if _coverage(each) >= least]
+        timed = [time is not None for _, time in winner.layers]
+        for each in self.ranked:
+            if _coverage(each) < least:
+                shares = f"{_coverage(each):.0%} of its time, and the best point's {_coverage(winner):.0%}"
+                self.left_out.append((each, f"its layers cover {shares}"))
+            elif missing := sum(has and at not in times[each.point.number] for at, has in enumerate(timed)):
+                self.left_out.append((each, f"it has no time of its own for {missing:,} of the layers"))
         choices = []
         for position, (scope, at_winner) in enumerate(winner.layers):
             if at_winner is not None:
@@ -108,10 +119,17 @@ class Ranking:
             )
         if len({each.source for each in self.ranked}) > 1:
             notes.append(Note("the points were measured with different probes, whose cost is in the figures"))
+        for each, reason in self.left_out[:_LISTED]:
+            point = f"point {each.point.number} ({describe(each.point.setting)})"
+            notes.append(Note(f"the best setting for each layer leaves out {point}: {reason}", "info"))
+        if numbers := ", ".join(str(each.point.number) for each, _ in self.left_out[_LISTED:]):
+            notes.append(Note(f"for such reasons it also leaves out the points {numbers}", "info"))
+        if self.fronts and (vague := [str(each.point.number) for each in self.ranked if not each.memory]):
+            notes.append(Note(f"no front has the points {', '.join(vague)}, whose memory is unknown", "info"))
         warnings = Counter(text for each in self.ranked for text in each.warnings)
-        for text, count in warnings.most_common(_LISTED_WARNINGS):
+        for text, count in warnings.most_common(_LISTED):
             notes.append(Note(f"at {count:,} of the ranked points: {text}"))
-        if len(warnings) > _LISTED_WARNINGS:
+        if len(warnings) > _LISTED:
             notes.append(Note("there are more warnings; `hwprof report` on a point's profile shows its own"))
         if self.winner and self.winner.errors is None:
             notes.append(Note("no log says whether the outputs were right, so that was not checked", "info"))
@@ -161,6 +179,19 @@ def _layer_times(winner: Measurement, other: Measurement) -> dict[int, int]:
         if len(ours) == 1 and theirs and len(known) == len(theirs):
             times[ours[0]] = sum(known)
     return times
+
+
+def _fronts(ranked: Sequence[Measurement]) -> dict[str, list[Measurement]]:
+    fronts = {}
+    for level in dict.fromkeys(name for each in ranked for name in each.memory):
+        having = [each for each in ranked if level in each.memory]
+        if len({each.memory[level] for each in having}) > 1:
+            front: list[Measurement] = []
+            for each in sorted(having, key=lambda each: (each.memory[level], each.duration)):
+                if not front or (each.duration or 0) < (front[-1].duration or 0):
+                    front.append(each)
+            fronts[level] = front
+    return fronts
 
 
 def _scaling(ranked: Sequence[Measurement], cores: str) -> list[list[Scaling]]:

@@ -16,7 +16,7 @@ import attrs
 from hwprof.model import conversion
 from hwprof.model.errors import HwprofError
 from hwprof.model.version import __version__
-from hwprof.workflows.sweep.task import LOG, OUTCOME, PROFILE, Outcome, Result, Task
+from hwprof.workflows.sweep.task import GENERATIONS, LOG, OUTCOME, PROFILE, Outcome, Result, Task
 
 TASK, REFUSAL = "task.json", "refusal.txt"
 LOG_LIMIT_BYTES = 64_000_000
@@ -49,7 +49,9 @@ def run_task(task: Task, abandoned: Callable[[], bool]) -> Result | None:
                 status="lost", reason=f"its process ended with status {status} {complaint}".strip()
             )
         outcome = attrs.evolve(outcome, host=host, wall_time_s=round(time.monotonic() - started, 1))
-        return Result(outcome, _log_tail(scratch / LOG), _read(scratch / PROFILE))
+        return Result(
+            outcome, _log_tail(scratch / LOG), _read(scratch / PROFILE), _read(scratch / GENERATIONS)
+        )
 
 
 def _keep(scratch: Path, abandoned: Callable[[], bool]) -> tuple[int, str]:

@@ -18,13 +18,16 @@ DEFAULT_TOP = 30
 #: The headings that stand beside parameters, in these tables or in CSV.
 _TAKEN = frozenset(
     {"rank", "point", "status", "reason", "duration", "unit", "kernel", "waiting", "errors", "name", "op"}
-    | {"best", "saving", "speedup", "efficiency", "base_cores", "duration_at_winner", "layer"}
+    | {"best", "saving", "speedup", "efficiency", "base_cores", "duration_at_winner", "layer", "memory"}
 )
 
 
 def columns(setting: Mapping[str, str]) -> dict[str, str]:
     """Return a setting's labels by heading. A parameter that is named like a figure keeps its braces."""
-    return {f"{{{name}}}" if name in _TAKEN else name: value for name, value in setting.items()}
+    return {
+        f"{{{name}}}" if name in _TAKEN or name.endswith("reserved_bytes") else name: value
+        for name, value in setting.items()
+    }
 
 
 def headline(ranking: Ranking, view: View) -> str:
@@ -37,7 +40,12 @@ def headline(ranking: Ranking, view: View) -> str:
 
 def tables(ranking: Ranking, top: int) -> list[Table]:
     """Return the tables that have rows, each cut to about `top` of them; 0 keeps all."""
-    return [table for make in (_points, _layers, _scaling) if (table := make(ranking, top)).rows]
+    fronts = [_front(ranking, level, top) for level in ranking.fronts]
+    return [
+        table
+        for table in (_points(ranking, top), *fronts, _layers(ranking, top), _scaling(ranking, top))
+        if table.rows
+    ]
 
 
 def problems(ranking: Ranking) -> list[tuple[Measurement, str]]:
@@ -98,6 +106,25 @@ def _points(ranking: Ranking, top: int) -> Table:
     ]
     footnote = _cut(len(rows), len(ranking.ranked))
     return Table("rank", rows, f"Ranking, in {_unit(ranking)}", ("kernel", "waiting"), footnote)
+
+
+def _front(ranking: Ranking, level: str, top: int) -> Table:
+    front = ranking.fronts[level]
+    rows = [
+        Row(
+            str(each.point.number),
+            {
+                **_cells(each.point.setting),
+                **{f"{printable(name)} bytes": number(size) for name, size in each.memory.items() if size},
+                "duration": number(each.duration),
+                "vs best": _times(ratio(each.duration, ranking.ranked[0].duration)),
+            },
+        )
+        for each in front[: top or None]
+    ]
+    name = printable(level)
+    footnote = f"Each is faster than all that reserve less of {name}. {_cut(len(rows), len(front))}".strip()
+    return Table("point", rows, f"Time against {name}, in {_unit(ranking)}", footnote=footnote)
 
 
 def _layers(ranking: Ranking, top: int) -> Table:

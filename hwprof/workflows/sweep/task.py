@@ -4,10 +4,13 @@ from typing import Any, Literal
 
 import attrs
 
+from hwprof.model.steering import Steering
 from hwprof.model.version import __version__
 from hwprof.workflows.sweep.grid import Parameter, Point
 
 LOG, PROFILE, OUTCOME = "run.log", "profile.json", "result.json"
+#: What the compiler made of a task's steering.
+GENERATIONS = "generations.json"
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +36,8 @@ class Task:
     shared: tuple[str, ...] = ()
     #: Whether other points may run meanwhile.
     concurrent: bool = False
+    #: Choices for the compiler to follow.
+    steering: Steering | None = None
     tool_version: str = attrs.field(factory=lambda: __version__)
 
 
@@ -42,8 +47,12 @@ class Outcome:
 
     status: Literal["ok", "failed", "timeout", "lost"]
     reason: str = ""
+    #: hwprof objected to the request or to the output; the command itself may have succeeded.
+    refused: bool = False
     host: str = ""
     wall_time_s: float | None = None
+    #: A digest of each file or folder that the command names and does not write; None in older folders.
+    inputs: dict[str, str] | None = attrs.field(default=None, hash=False)
 
 
 @attrs.frozen
@@ -53,3 +62,4 @@ class Result:
     outcome: Outcome
     log: bytes = b""
     profile: bytes | None = None
+    generations: bytes | None = None

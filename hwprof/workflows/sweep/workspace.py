@@ -74,6 +74,11 @@ class Workspace:
 
         return cwd, list(map(redirect, self._command))
 
+    @property
+    def copied(self) -> list[Path]:
+        """The files of which the command gets a copy, so that it cannot change them."""
+        return [path for step, path in self._steps if step is _Step.COPY]
+
     def _real(self, path: str | Path) -> Path:
         return Path(os.path.realpath(self._cwd / path))
 
@@ -83,7 +88,7 @@ class Workspace:
             copying = True
         elif copying and (path in self._shared or _is_input(path)):
             copying = False
-        elif copying and _is_output(path):
+        elif copying and is_output(path):
             if not leads_to_root:
                 return
             copying = False
@@ -123,7 +128,8 @@ def _is_input(path: Path) -> bool:
     )
 
 
-def _is_output(path: Path) -> bool:
+def is_output(path: Path) -> bool:
+    """Whether a build, a sweep or Python left `path` behind."""
     return (
         path.name == "__pycache__"
         or any(os.path.exists(path / mark) for mark in _OUTPUT_MARKS)

@@ -12,12 +12,16 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from hwprof import Build, Compiler, Injection, Options, Planner
+from hwprof import Build, Compiler, Injection, Options, Planner, Steering
 
 #: The large folders of a checkout, which a build only reads.
 _INPUTS = ("TargetLibraries", "toolchain", "install")
 #: From `print_configuration` in Deeploy's `testUtils/deeployRunner.py`.
 _GENERATED_IN = re.compile(rb"Generation Directory: (/[^\r\n]*)")
+
+
+def _is_deployer(subject: Any) -> bool:
+    return any(kind.__name__ == "NetworkDeployer" for kind in type(subject).__mro__)
 
 
 class Deeploy(Compiler):
@@ -26,7 +30,7 @@ class Deeploy(Compiler):
     name = "deeploy"
 
     def attach(self, subject: Any, planner: Planner, on_build: Callable[[Build], None]) -> bool:
-        if not any(kind.__name__ == "NetworkDeployer" for kind in type(subject).__mro__):
+        if not _is_deployer(subject):
             return False
         from hwprof_deeploy.attachment import attach
 
@@ -39,6 +43,18 @@ class Deeploy(Compiler):
         from hwprof_deeploy.injection import inject
 
         return inject(command, target, options)
+
+    def steer(self, command: Sequence[str], steering: Steering) -> AbstractContextManager[Injection]:
+        from hwprof_deeploy.injection import steer
+
+        return steer(command, steering)
+
+    def attach_steering(self, subject: Any, steering: Steering) -> None:
+        if not _is_deployer(subject):
+            return super().attach_steering(subject, steering)
+        from hwprof_deeploy.tuning.attachment import attach
+
+        return attach(subject, steering)
 
     def builds_in(self, folder: Path) -> bool:
         """Whether it is a DeeployTest, under any name."""

@@ -1,8 +1,8 @@
-"""The `sitecustomize` module of every interpreter under `hwprof record`, which copies it to a folder.
+"""The `sitecustomize` module of every interpreter under a request, which copies it to a folder.
 
-It makes each Deeploy deployer attach probes as its front end starts. Until then it imports only the
-standard library, since most of these interpreters (CMake's helpers, simulators) have no hwprof. The request
-is read from that folder, and what happened is written there.
+It makes each Deeploy deployer attach probes, or a tuning, as its front end starts. Until then it imports only
+the standard library, since most of these interpreters (CMake's helpers, simulators) have no hwprof. The
+request is read from that folder, and what happened is written there. Two requests each have their own copy.
 """
 
 import functools
@@ -10,19 +10,22 @@ import importlib.machinery
 import importlib.util
 import json
 import sys
+import time
 import uuid
 from pathlib import Path
 from typing import Any, NoReturn
 
 REQUEST = "request.json"
 #: Suffixes of the files that say what happened.
-IMPORTED, GENERATED, FAILED = ".imported", ".generated", ".failed"
+IMPORTED, GENERATED, STEERED, FAILED = ".imported", ".generated", ".steered", ".failed"
+#: The suffix of a folder that holds a plan. Their names sort by time.
+PLAN = ".plan"
 
 _FOLDER = Path(__file__).parent
 
 
-def _tell(suffix: str, text: str = "") -> None:
-    (_FOLDER / (uuid.uuid4().hex + suffix)).write_bytes(text.encode("utf-8", "backslashreplace"))
+def _tell(suffix: str, text: str = "", stem: str = "") -> None:
+    (_FOLDER / ((stem or uuid.uuid4().hex) + suffix)).write_bytes(text.encode("utf-8", "backslashreplace"))
 
 
 def _fail(message: str) -> NoReturn:
@@ -30,14 +33,35 @@ def _fail(message: str) -> NoReturn:
     raise SystemExit(2)
 
 
-def _attach(deployer: Any) -> None:
+def _request() -> Any:
+    return json.loads((_FOLDER / REQUEST).read_bytes())
+
+
+def _steer(deployer: Any, request: Any) -> None:
+    from hwprof import Steering, from_json, to_json
+    from hwprof_deeploy.tuning.attachment import attach
+
+    stem = uuid.uuid4().hex
+    attach(
+        deployer,
+        from_json(request["steering"], Steering, REQUEST),
+        cores=request["cores"],
+        report=lambda generation: _tell(STEERED, json.dumps(to_json(generation)), stem),
+    )
+
+
+def _probe(deployer: Any, request: Any) -> None:
     from hwprof import Options, from_json, instrument
     from hwprof_deeploy.attachment import attach
+    from hwprof_deeploy.memory import save_plan
 
-    request = json.loads((_FOLDER / REQUEST).read_bytes())
+    def generated(build: Any) -> None:
+        save_plan(build, _FOLDER / f"{time.time_ns()}-{uuid.uuid4().hex}{PLAN}")
+        _tell(GENERATED)
+
     probes = instrument(deployer.graph, request["target"])
     probes.options = from_json(request["options"], Options, REQUEST)
-    attach(deployer, probes.planner(), on_build=lambda _: _tell(GENERATED))
+    attach(deployer, probes.planner(), on_build=generated)
 
 
 def _reporting(stage: Any, *, attaches: bool) -> Any:
@@ -51,12 +75,32 @@ def _reporting(stage: Any, *, attaches: bool) -> Any:
             _fail(f"Deeploy runs in {sys.executable}, which cannot import hwprof ({error}); install it there")
         try:
             if attaches:
-                _attach(deployer)
+                request = _request()
+                (_steer if "steering" in request else _probe)(deployer, request)
             return stage(deployer, *arguments, **keywords)
         except HwprofError as error:
             _fail(str(error))
 
     return run
+
+
+def _compile_templates_once() -> None:
+    """Deeploy has Mako compile the same few texts thousands of times, which is most of a generation."""
+    mako: Any = importlib.import_module("mako.template")
+    compile_text = getattr(mako, "_compile_text", None)
+    if compile_text is None:
+        return
+    compiled: dict[tuple[Any, ...], Any] = {}
+
+    def once(template: Any, text: str, filename: str | None) -> Any:
+        if not type(template).__module__.startswith("Deeploy."):
+            return compile_text(template, text, filename)
+        key = (text, filename, template.strict_undefined)
+        if key not in compiled:
+            compiled[key] = compile_text(template, text, filename)
+        return compiled[key]
+
+    mako._compile_text = once
 
 
 class _DeeployFinder:
@@ -72,6 +116,8 @@ class _DeeployFinder:
         execute = spec.loader.exec_module
 
         def execute_and_wrap(module: Any) -> None:
+            if _request().get("steering", {}).get("trial"):
+                _compile_templates_once()
             execute(module)
             deployer = module.NetworkDeployer
             deployer.frontEnd = _reporting(deployer.frontEnd, attaches=True)

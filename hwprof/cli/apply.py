@@ -1,0 +1,25 @@
+"""`hwprof apply`."""
+
+import click
+
+from hwprof.model.diagnostics import logger
+from hwprof.planning.tuning import load_tuning
+from hwprof.plugin.registry import Registry
+from hwprof.workflows.command import _interruptible
+from hwprof.workflows.tune.applying import apply
+
+
+@click.command("apply")
+@click.argument("path", metavar="TUNING")
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@click.pass_obj
+def command(registry: Registry, path: str, words: tuple[str, ...]) -> int:
+    """Run COMMAND with the choices that `hwprof tune` wrote to TUNING, and no probes."""
+    tuning = load_tuning(path)
+    with _interruptible():
+        status = apply(tuning, words, registry)
+    if status:
+        logger().error(f"the command failed with status {status}")
+        return 1
+    logger().info(f"applied the choices for {len(tuning.layers):,} layers")
+    return 0

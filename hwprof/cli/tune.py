@@ -1,0 +1,61 @@
+"""`hwprof tune`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hwprof.cli.execution import execution_flags
+from hwprof.cli.flags import probe_flags, target_flag
+from hwprof.cli.output import emit, for_destination
+from hwprof.model.diagnostics import logger
+from hwprof.planning.options import resolve
+from hwprof.planning.tuning import FILE_NAME
+from hwprof.plugin.registry import Registry
+from hwprof.reports import View
+from hwprof.workflows.command import _interruptible
+from hwprof.workflows.sweep.execution import Execution
+from hwprof.workflows.sweep.task import Sweep
+from hwprof.workflows.tune.running import DEFAULT_RUNS, LEAST_RUNS, UntunableError, run_tuning
+from hwprof.workflows.tune.summary import to_terminal
+
+
+@click.command("tune", context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@target_flag(required=True)
+@click.option(
+    "--max-runs",
+    type=click.IntRange(LEAST_RUNS),
+    default=DEFAULT_RUNS,
+    show_default=True,
+    metavar="N",
+    help="Run the command at most this often, the runs without probes included.",
+)
+@execution_flags
+@probe_flags
+@click.pass_obj
+def command(
+    registry: Registry,
+    words: tuple[str, ...],
+    target: str,
+    max_runs: int,
+    output: Path,
+    execution: Execution,
+    options: dict[str, Any],
+) -> int:
+    """Measure other tilings for each layer that COMMAND generates; write the fastest to DIR/tuning.json."""
+    platform = registry.target(target).platform
+    resolve(platform, **options)
+    sweep = Sweep(command=words, parameters=(), cwd=os.getcwd(), target=platform.name, options=options)
+    try:
+        with _interruptible():
+            verdict = run_tuning(sweep, output, execution, registry, max_runs=max_runs)
+    except UntunableError as error:
+        logger().error(str(error))
+        return 1
+    emit(to_terminal(verdict, for_destination(View())))
+    if verdict.improved:
+        logger().info(f"to use it: {shlex.join(['hwprof', 'apply', str(output / FILE_NAME), '--', *words])}")
+    return 0

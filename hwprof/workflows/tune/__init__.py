@@ -1,0 +1,1 @@
+"""Measuring other choices for each layer of a network, and keeping the fastest."""

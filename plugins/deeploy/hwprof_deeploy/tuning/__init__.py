@@ -1,0 +1,1 @@
+"""The knobs of Deeploy's tiler: each layer's output tile, and which of its transfers have two buffers."""

@@ -1,0 +1,165 @@
+"""The tiles that Deeploy's own constraints allow, asked of a spare model one layer at a time."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from hwprof import Candidate
+from hwprof_deeploy.tuning.choice import Choice, Unfit
+from hwprof_deeploy.tuning.layer import Shape, TiledLayer
+from hwprof_deeploy.tuning.modelling import Problem
+from hwprof_deeploy.tuning.transfers import check_transfers
+
+#: For each kind of layer and each buffering. Those with the fewest tiles are kept.
+CANDIDATE_LIMIT = 400
+#: How many times smaller than Deeploy's own a candidate's tile may be.
+_SHRINKAGE_LIMIT = 16
+#: The solver's effort for one layer. A limit in time would make the answer depend on the machine.
+_BRANCH_LIMIT = 200_000
+
+
+@attrs.frozen
+class Fit:
+    """The largest tile of each of a layer's tensors, and the room around them, in bytes by memory."""
+
+    tiles: dict[str, Shape]
+    #: What the layer's scratch buffers and the tensors that live in each memory leave.
+    room: dict[str, int]
+
+
+class Space:
+    """A copy of the tiler's model with single buffers and no hints. Two buffers are a matter of sums."""
+
+    def __init__(self, tiler: Any, problem: Problem) -> None:
+        self._context, self._tiler = problem.ctxt, copy.copy(tiler)
+        for name in ("innerMemoryScheduler", "outerMemoryScheduler"):
+            scheduler = copy.copy(getattr(tiler, name))
+            scheduler.memoryMap, scheduler._permutationState = {}, {}
+            setattr(self._tiler, name, scheduler)
+        setup = type(tiler).setupModel.__get__(self._tiler)
+        problem.set_up(self._tiler, setup, dict.fromkeys(problem.layerBinding, ()))
+        self.model = self._tiler.tilerModel
+        self.model._trySetupConstraints()
+        self.layers = {layer.name: layer for layer in problem.layers(self._tiler) if layer.output}
+        self._alignment = self._tiler.innerMemoryScheduler.byteAlignment
+        self._minimalloc = tiler.memoryAllocStrategy == "MiniMalloc"
+        scheduler = self._tiler.outerMemoryScheduler
+        self._capacity = {
+            name: level.size - scheduler.getConstantTensorOffset(self._context, name)
+            for name, level in tiler.memoryHierarchy.memoryLevels.items()
+        }
+
+    def fit(self, layer: TiledLayer, choice: Choice) -> Fit:
+        """Return the tiles that `choice` leads to, or raise Unfit."""
+        if len(choice.tile) != len(layer.shape) or any(map(int.__gt__, choice.tile, layer.shape)):
+            raise Unfit(f"the tile is not a part of the output, {'x'.join(map(str, layer.shape))}")
+        for level in sorted(choice.doubled.difference(layer.sources)):
+            raise Unfit(f"the layer fetches nothing from {level}")
+        fits = self._solve(layer, [[size] for size in choice.tile], 1)
+        if not fits:
+            raise Unfit("Deeploy's constraints or the size of a memory rule the tile out")
+        if reason := self._objection(layer, fits[0], choice):
+            raise Unfit(reason)
+        check_transfers(layer, fits[0].tiles, self._context)
+        return fits[0]
+
+    def candidates(self, layer: TiledLayer, own: Choice) -> tuple[Candidate, ...]:
+        """List the choices that are worth a thought, given Deeploy's `own`."""
+        assert layer.output is not None
+        least = math.prod(own.tile) // _SHRINKAGE_LIMIT
+        domains = [sorted({*_sizes(whole), part}) for whole, part in zip(layer.shape, own.tile, strict=True)]
+        fits = {fit.tiles[layer.output.name]: fit for fit in self._solve(layer, domains, least)}
+        found = []
+        # An inner loop gets one tile at a time from the loop around it, so it has nothing to overlap.
+        for doubled in (frozenset[str](), frozenset(layer.sources[:1])):
+            choices = (Choice(tile, doubled) for tile in sorted(fits, key=layer.count))
+            usable = [
+                choice
+                for choice in choices
+                if not (doubled and layer.count(choice.tile) == 1)
+                and not self._objection(layer, fits[choice.tile], choice)
+            ]
+            found += [layer.candidate(each, fits[each.tile].tiles) for each in usable[:CANDIDATE_LIMIT]]
+        return tuple(found)
+
+    def _objection(self, layer: TiledLayer, fit: Fit, choice: Choice) -> str | None:
+        needed: Counter[str] = Counter()
+        for tensor in layer.tensors:
+            size_bytes = tensor.size_bytes(fit.tiles[tensor.name])
+            if self._minimalloc and size_bytes % self._alignment:
+                return f"with MiniMalloc, each buffer must be a multiple of {self._alignment} bytes"
+            for source, level in zip(tensor.path, tensor.path[1:], strict=False):
+                needed[level] += self._aligned(size_bytes) * (2 if source in choice.doubled else 1)
+        for level, size_bytes in needed.items():
+            if size_bytes > fit.room[level]:
+                return f"its buffers need {size_bytes:,} bytes of {level}, where {fit.room[level]:,} are free"
+        return None
+
+    def _aligned(self, size_bytes: int) -> int:
+        return int(-(-size_bytes // self._alignment) * self._alignment)
+
+    def _solve(self, layer: TiledLayer, domains: Sequence[Sequence[int]], least_elements: int) -> list[Fit]:
+        """Return a solution for each output tile in `domains`. As in Deeploy, the rest are maximal."""
+        assert layer.output is not None
+        model, solver = self.model, self.model._model
+        dimensions = {
+            tensor.name: [
+                model.getTensorDimVar(tensor.name, axis, layer.index) for axis in range(len(tensor.shape))
+            ]
+            for tensor in layer.tensors
+        }
+        output, suffix = dimensions[layer.output.name], model._getSuffix(layer.index)
+        placement = tuple(each._stringSuffix + "_" for each in self._schedulers())
+        own = [
+            variable
+            for name, variable in model._variables.items()
+            if name.endswith(suffix)
+            and not any(f"{mark}{level}{suffix}" in name for mark in placement for level in self._capacity)
+        ]
+        limits = [variable.Member(list(sizes)) for variable, sizes in zip(output, domains, strict=True)]
+        limits.append(model.getTensorNumberOfEltVar(layer.output.name, layer.index) >= least_elements)
+        largest = (solver.CHOOSE_FIRST_UNBOUND, solver.ASSIGN_MAX_VALUE)
+        steps = [*map(solver.ConstraintAdder, limits), solver.Phase(output, *largest)]
+        search = solver.Compose([*steps, solver.SolveOnce(solver.Phase(own, *largest), [])])
+        held = list(self._held(layer))
+        solver.NewSearch(search, [solver.BranchesLimit(_BRANCH_LIMIT)])
+        fits = []
+        while solver.NextSolution():
+            # The Tetris allocators keep the last byte of a memory free.
+            room = {level: size - (not self._minimalloc) for level, size in self._capacity.items()}
+            for level, size in held:
+                room[level] -= self._aligned(size if isinstance(size, int) else size.Min())
+            tiles = {name: tuple(size.Value() for size in sizes) for name, sizes in dimensions.items()}
+            fits.append(Fit(tiles, room))
+        solver.EndSearch()
+        return fits
+
+    def _schedulers(self) -> tuple[Any, Any]:
+        return self._tiler.innerMemoryScheduler, self._tiler.outerMemoryScheduler
+
+    def _held(self, layer: TiledLayer) -> Iterator[tuple[str, Any]]:
+        """Yield the memory and the size, perhaps a variable, of all that is not a tile."""
+        from Deeploy.DeeployTypes import TransientBuffer
+
+        constraint = self._tiler.symbolicMemoryConstraints[layer.index].nodeConstraints[0]
+        for name, placed in constraint.tensorMemoryConstraints.items():
+            if isinstance(self._context.lookup(name), TransientBuffer):
+                yield from ((level, each.size) for level, each in placed.memoryConstraints.items())
+        if not self._minimalloc:
+            for level in self._capacity:
+                name = self._tiler.outerMemoryScheduler.getSymbolicCostName(0, level)
+                yield level, self.model.getVariable(name, 0)
+
+
+def _sizes(whole: int) -> set[int]:
+    """Return sizes that split a dimension evenly, and those rounded up to what cores and vectors like."""
+    counts = {*range(1, 17), *(round(16 * 1.2**step) for step in range(round(math.log(whole, 1.2))))}
+    even = {-(-whole // count) for count in counts}
+    sizes = {-(-size // multiple) * multiple for size in even for multiple in (1, 2, 4, 8, 16)}
+    small = [size for size in range(1, math.isqrt(whole) + 1) if whole % size == 0]
+    sizes.update(small, (whole // size for size in small), range(8, 129, 8))
+    return {size for size in sizes if size <= whole}
