@@ -3,9 +3,10 @@
 from importlib.resources import files
 
 from hwprof import Fragment, Plan, Platform, Port, hookimpl, released_name
+from hwprof_pulp.ceilings import PEAKS, memory_levels
 from hwprof_pulp.events import EVENTS, ONE_COUNTER, REASONS
 
-__all__ = ["EVENTS", "ONE_COUNTER", "PULPOPEN"]
+__all__ = ["EVENTS", "ONE_COUNTER", "PULPOPEN", "memory_levels"]
 
 PULPOPEN = Platform(
     "pulpopen",
@@ -18,6 +19,8 @@ PULPOPEN = Platform(
     reasons=REASONS,
     fast_bytes=1024,
     bulk_bytes=32768,
+    memory=memory_levels(l1_bytes=64 << 10, l2_bytes=512 << 10),
+    peaks=PEAKS,
 )
 
 
@@ -41,13 +44,14 @@ def hwprof_master_core_predicate() -> str:
 def hwprof_port(plan: Plan) -> Port:
     sources = files(__name__)
     chip = (sources / "chip.h").read_text("utf-8") if plan.platform.name == PULPOPEN.name else ""
+    stack = (sources / "stack.c").read_text("utf-8") if plan.options.stack else ""
     return Port(
         declarations=chip + (sources / "port.h").read_text("utf-8"),
-        definitions=(sources / "port.c").read_text("utf-8"),
+        definitions=(sources / "port.c").read_text("utf-8") + stack,
         clock="HWPROF_PULP_COUNT_HIGH",
         counters={name: f"HWPROF_PULP_EVENT({event.number})" for name, event in EVENTS.items()},
         core_id="hwprof_pulp_hart()",
-        on_every_core="pi_cl_team_fork(HWPROF_PULP_WORKERS, function, 0)",
+        on_every_core="hwprof_pulp_fork(function)",
         print_line="puts(line)",
         pause="hwprof_pulp_pause()",
         resume="hwprof_pulp_resume()",
@@ -55,6 +59,8 @@ def hwprof_port(plan: Plan) -> Port:
         fast_starts_zeroed=True,  # opening the cluster loads L1 from its image in L2
         bulk_section="PI_L2",
         copy="hwprof_pulp_copy(to, from, bytes)",
+        stack_low="hwprof_pulp_stack(0)",
+        stack_high="hwprof_pulp_stack(1)",
     )
 
 

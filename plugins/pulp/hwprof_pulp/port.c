@@ -1,8 +1,13 @@
-#ifdef NUM_CORES
-#define HWPROF_PULP_WORKERS NUM_CORES
-#else
-#define HWPROF_PULP_WORKERS pi_cl_cluster_nb_cores()
-#endif
+/* How many cores the running task has. Only those have stacks (pulp-sdk: drivers/cluster/cluster.c). */
+extern int pos_cluster_nb_active_pe;
+
+/* Reach all of them, even if the last fork was smaller. A fork of 0 cores keeps the team; any other sets it. */
+HWPROF_INLINE void hwprof_pulp_fork(void (*function)(void *)) {
+  int team = pi_cl_team_nb_cores(), cores = pos_cluster_nb_active_pe;
+  if (HWPROF_UNLIKELY(team != cores)) pos_team_config_offload(cores);
+  pi_cl_team_fork(0, function, 0);
+  if (HWPROF_UNLIKELY(team != cores)) pos_team_config_offload(team);
+}
 
 /* PCER selects events. PCMR = 1 counts and wraps. Neither is read back: GVSoC mishandles that. */
 HWPROF_INLINE void hwprof_pulp_count(uint32_t events) {
@@ -26,22 +31,27 @@ HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t o
   if (events) hwprof_pulp_count(events);
 }
 
+/* Not the SDK's plp_dma_* calls: under LLVM their reads are not volatile, so a compiler may merge them or
+ * take them out of a loop (hal/dma/mchan_v7.h). Not the port that Deeploy uses either: a port remembers the
+ * last transfer number that it gave out, and Deeploy pushes commands long after it takes one. */
+#define HWPROF_PULP_DMA(offset) (*(volatile uint32_t *)(uintptr_t)(ARCHI_MCHAN_EXT_ADDR + (offset)))
+
 /* A store to L2 takes about 16 cycles, and the DMA moves 8 bytes in one. Only the master runs here, so
  * the lock and the events of pi_cl_dma_cmd would be more code to fetch for nothing. */
 HWPROF_INLINE void hwprof_pulp_transfer(uint32_t to, uint32_t from, uint32_t bytes) {
-  int transfer = plp_dma_counter_alloc();
-  uint32_t command =
-      plp_dma_getCmd(PLP_DMA_LOC2EXT, 0, PLP_DMA_1D, PLP_DMA_NO_TRIG_EVT, PLP_DMA_NO_TRIG_IRQ, PLP_DMA_PRIV);
+  uint32_t transfer = 1u << HWPROF_PULP_DMA(MCHAN_CMD_OFFSET);
   HWPROF_FENCE();
-  plp_dma_cmd_push(command | bytes << MCHAN_CMD_CMD_LEN_BIT, from, to);
-  while (plp_dma_status() & (uint32_t)(1 << transfer)) continue;
-  plp_dma_counter_free(transfer);
+  HWPROF_PULP_DMA(MCHAN_CMD_OFFSET) = 1u << MCHAN_CMD_CMD_INC_BIT | bytes << MCHAN_CMD_CMD_LEN_BIT;
+  HWPROF_PULP_DMA(MCHAN_CMD_OFFSET) = from;
+  HWPROF_PULP_DMA(MCHAN_CMD_OFFSET) = to;
+  while (HWPROF_PULP_DMA(MCHAN_STATUS_OFFSET) & transfer) continue;
+  HWPROF_PULP_DMA(MCHAN_STATUS_OFFSET) = transfer;
   HWPROF_FENCE();
 }
 
 HWPROF_INLINE void hwprof_pulp_copy(void *to, const void *from, uint32_t bytes) {
   uint32_t done = 0;
-#if HWPROF_FAST_BYTES > 0x8000 /* a command keeps 16 bits of a size */
+#if HWPROF_FAST_BYTES > 0x8000 /* a command keeps 16 or 17 bits of a size */
   for (; bytes - done > 0x8000u; done += 0x8000u)
     hwprof_pulp_transfer((uint32_t)(uintptr_t)to + done, (uint32_t)(uintptr_t)from + done, 0x8000u);
 #endif

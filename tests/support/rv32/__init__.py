@@ -1,6 +1,8 @@
 """An emulated RV32 cluster, and cross-compiling for it."""
 
+import functools
 import subprocess
+import tempfile
 from pathlib import Path
 
 import attrs
@@ -12,17 +14,18 @@ HERE = Path(__file__).parent
 _DEFINES = {"pulpopen": "CONFIG_BOARD_VERSION_PULP", "siracusa": "CONFIG_SIRACUSA", "gap9": "__GAP9__"}
 _COMPILERS = {
     "gcc": ["riscv64-unknown-elf-gcc", "-march=rv32im_zicsr"],
-    "clang": ["clang", "--target=riscv32-unknown-elf", "-march=rv32im", "-fuse-ld=lld"],
+    "clang": ["clang", "--target=riscv32-unknown-elf", "-march=rv32im"],
 }
-_FLAGS = [
-    "-mabi=ilp32",
-    "-mno-relax",
-    "-O2",
-    "-std=gnu99",
-    "-ffreestanding",
-    "-nostdlib",
-    "-Wl,-Ttext=0x1c000000",
-]
+_LINKERS = {"ld": "riscv64-unknown-elf-ld", "lld": "ld.lld"}
+_FLAGS = ["-mabi=ilp32", "-mno-relax", "-std=gnu99", "-ffreestanding", f"-I{HERE / 'include'}", "-c"]
+
+
+@functools.cache
+def _sdk(*command):
+    """Return the bytes of the SDK's object file."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*command, "-O2", HERE / "sdk.c"], cwd=folder, check=True)
+        return Path(folder, "sdk.o").read_bytes()
 
 
 @attrs.frozen
@@ -36,22 +39,40 @@ class Board:
     one_counter: bool = False
     #: The value of the timers and the event counters at reset.
     preset: int = 0
+    optimisation: str = "-O2"
+    #: By default, the one that comes with the compiler.
+    linker: str = attrs.Factory(lambda self: {"gcc": "ld", "clang": "lld"}[self.compiler], takes_self=True)
+    #: Where L2's data ends, modulo 8.
+    l2_end: int = 0
+    #: How many workers the cluster task has stacks for.
+    task_cores: int = attrs.Factory(lambda self: self.workers, takes_self=True)
 
     def build(self, sources, warnings=WARNINGS):
-        """Return the compiler's result. The program is beside the first source."""
+        """Return the result of the step that failed, or of the last. The program is beside the first source."""
         name, *flags = _COMPILERS[self.compiler]
-        if self.compiler == "clang":
-            compiler("ld.lld")
-        defines = [f"-D{_DEFINES[self.target]}", f"-DNUM_CORES={self.workers}", f"-I{HERE / 'include'}"]
-        output = ["-o", sources[0].with_suffix(".elf")]
-        command = [compiler(name), *flags, *_FLAGS, *warnings, *defines, *sources, HERE / "sdk.c", *output]
-        return subprocess.run(command, capture_output=True, text=True)
+        command = [compiler(name), *flags, *_FLAGS, f"-D{_DEFINES[self.target]}"]
+        folder = sources[0].parent
+        (folder / "sdk.o").write_bytes(_sdk(*command, f"-DTASK_CORES={self.task_cores}"))
+        command += [self.optimisation, f"-DNUM_CORES={self.workers}", *warnings, *sources]
+        compiled = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        return compiled if compiled.returncode else self.link(sources)
 
-    def run(self, sources, warnings=WARNINGS):
-        """Build and run a program, and return what it printed."""
+    def link(self, sources):
+        """Link what `build` compiled, which need not have been for this linker or this end of L2."""
+        command = [compiler(_LINKERS[self.linker]), "-melf32lriscv", f"--defsym=L2_END={self.l2_end}"]
+        objects = [f"{source.stem}.o" for source in sources]
+        command += ["-T", HERE / "link.ld", *objects, "sdk.o", "-o", sources[0].with_suffix(".elf")]
+        return subprocess.run(command, cwd=sources[0].parent, capture_output=True, text=True)
+
+    def execute(self, sources):
+        """Run the linked program, and return what it printed."""
         pytest.importorskip("unicorn")
         from support.rv32.cluster import Cluster
 
+        return Cluster(self).run(sources[0].with_suffix(".elf"))
+
+    def run(self, sources, warnings=WARNINGS):
+        """Build and run a program, and return what it printed."""
         built = self.build(sources, warnings)
         assert built.returncode == 0, built.stderr
-        return Cluster(self).run(sources[0].with_suffix(".elf"))
+        return self.execute(sources)

@@ -1,4 +1,4 @@
-"""A cluster's cores, timer and event counters, around Unicorn's RV32 core.
+"""A cluster's cores, memories, timer and event counters, around Unicorn's RV32 core.
 
 Every instruction takes one cycle. The cores of a fork run in turn, each from the time of the fork, and the
 fork ends when the slowest does.
@@ -14,7 +14,11 @@ from unicorn.riscv_const import (
     UC_RISCV_REG_X0,
 )
 
-TIMER, TOP = 0x10200000, 0xFFFFFFFF
+from support.rv32.dma import L1, Dma
+
+TOP = 0xFFFFFFFF
+#: Each device has a page, and its registers begin this far into it.
+TIMER_PAGE, TIMER_AT, DMA_PAGE, DMA_AT = 0x10200000, 0x400, 0x10201000, 0x800
 MEMORY_BYTES = 0x1C400000
 ACTIVE, INSTRUCTIONS, LOADS, STORES, JUMPS, BRANCHES, TAKEN = 0, 1, 5, 6, 7, 8, 9
 _EVENT_OF_OPCODE = {0x03: LOADS, 0x23: STORES, 0x6F: JUMPS, 0x67: JUMPS, 0x63: BRANCHES}
@@ -69,16 +73,19 @@ class Cluster:
         self.output = bytearray()
         self.words = {}
         self.cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
-        self.cpu.mmio_map(TIMER, 0x1000, self._read_timer, None, self._write_timer, None)
+        self.dma = Dma(self.cpu)
+        self.cpu.mmio_map(TIMER_PAGE, 0x1000, self._read_timer, None, self._write_timer, None)
+        self.cpu.mmio_map(DMA_PAGE, 0x1000, self._read_dma, None, self._write_dma, None)
+        self.cpu.mem_map(L1.start, len(L1))
+        self.cpu.mem_write(L1.start, b"\xa5" * len(L1))
         self.cpu.mem_map(0x1C000000, MEMORY_BYTES - 0x1C000000)
         self.cpu.hook_add(unicorn.UC_HOOK_CODE, self._step)
 
     def run(self, program):
         with open(program, "rb") as file:
             elf = ELFFile(file)
-            for section in elf.iter_sections("SHT_PROGBITS"):
-                if section["sh_addr"]:
-                    self.cpu.mem_write(section["sh_addr"], section.data())
+            for segment in elf.iter_segments("PT_LOAD"):
+                self.cpu.mem_write(segment["p_paddr"], segment.data())
             self.cpu.reg_write(UC_RISCV_REG_SP, MEMORY_BYTES)
             self.cpu.emu_start(elf["e_entry"], 0, count=_MOST_INSTRUCTIONS)
         assert self.status == 0, f"the program ended with {self.status}"
@@ -92,6 +99,8 @@ class Cluster:
         core.count(ACTIVE, INSTRUCTIONS, event, TAKEN if self.after_branch not in (None, address) else None)
         self.after_branch = address + 4 if event == BRANCHES else None
         self.now += 1
+        if self.dma.copies:
+            self.dma.advance(self.now)
         if word & 0x7F == _SYSTEM:
             if word >> 12 & 7:
                 self._csr(core, word)
@@ -126,12 +135,21 @@ class Cluster:
 
     def _read_timer(self, _cpu, offset, _size, _data):
         running = int(self.low.since is not None)
-        return {0x00: running, 0x08: self.low.read(self.now), 0x0C: self.high.read(self.now)}[offset]
+        return {0x00: running, 0x08: self.low.read(self.now), 0x0C: self.high.read(self.now)}[
+            offset - TIMER_AT
+        ]
 
     def _write_timer(self, _cpu, offset, _size, value, _data):
+        offset -= TIMER_AT
         timer = self.high if offset & 4 else self.low
         if offset & ~4 == 0x08:
             timer.set(self.now, timer.since is not None, value)
         else:
             assert offset in (0x00, 0x18, 0x1C), f"write to the timer at {offset:#x}"
             timer.set(self.now, value & 1)
+
+    def _read_dma(self, _cpu, offset, _size, _data):
+        return self.dma.read(offset - DMA_AT)
+
+    def _write_dma(self, _cpu, offset, _size, value, _data):
+        self.dma.write(offset - DMA_AT, value & TOP, self.now)

@@ -1,19 +1,20 @@
-/* The part of each SDK that probes may use. GAP9 gets nothing of pulp-sdk's, and the reverse. */
+/* The part of each SDK that probes may use. GAP9 gets nothing of pulp-sdk's, and the reverse.
+ * Nothing here promises more than the real one does. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
-#define PI_L1
-#define PI_L2
-#define TIMER_LOW_CONFIG (*(volatile uint32_t *)0x10200000)
-#define TIMER_LOW (*(volatile uint32_t *)0x10200008)
-#define TIMER_HIGH (*(volatile uint32_t *)0x1020000c)
+#define PI_L1 __attribute__((section(".data_l1")))
+#define PI_L2 __attribute__((section(".l2_data")))
+#define TIMER_LOW_CONFIG (*(volatile uint32_t *)0x10200400)
+#define TIMER_LOW (*(volatile uint32_t *)0x10200408)
+#define TIMER_HIGH (*(volatile uint32_t *)0x1020040c)
 
 void *memcpy(void *to, const void *from, size_t bytes);
 void *pi_l2_malloc(size_t bytes);
 void pi_cl_team_fork(int workers, void (*function)(void *), void *argument);
 static inline void pi_cl_team_barrier(void) {}
-static inline int pi_cl_cluster_nb_cores(void) { return 8; }
+int pi_cl_team_nb_cores(void);
 
 static inline uint32_t pi_core_id(void) {
   uint32_t core;
@@ -33,11 +34,13 @@ static inline uint32_t pi_core_id(void) {
 enum { PI_PERF_CYCLES, EVENTS };
 #undef EVENT
 
-typedef struct { int pending; } pi_cl_dma_cmd_t;
+/* The public SDK counts the controller. */
+static inline int pi_cl_cluster_nb_cores(void) { return 9; }
+
+typedef struct { uint32_t transfer; } pi_cl_dma_cmd_t;
 enum { PI_CL_DMA_DIR_LOC2EXT };
-#define pi_cl_dma_cmd(ext, loc, bytes, direction, command) ((void)(command), memcpy((void *)(ext), (void *)(loc), bytes))
-#define pi_cl_dma_cmd_wait(command) ((void)(command))
-static inline int pi_cl_team_nb_cores(void) { return NUM_CORES; }
+void pi_cl_dma_cmd(uint32_t ext, uint32_t loc, uint32_t bytes, int direction, pi_cl_dma_cmd_t *command);
+void pi_cl_dma_cmd_wait(pi_cl_dma_cmd_t *command);
 
 void pi_perf_conf(unsigned events);
 void pi_perf_start(void);
@@ -53,13 +56,23 @@ static inline __attribute__((always_inline)) unsigned pi_perf_read(int event) {
   return count;
 }
 #else
-#define timer_base_cl(cluster, timer, half) 0x10200000u
+static inline int pi_cl_cluster_nb_cores(void) { return 8; }
+void pos_team_config_offload(int cores);
 
-/* Only a plain copy out of L1 is modelled, and it completes at once. */
+struct pi_cluster_task {
+  void *stacks;
+  uint32_t stack_size, slave_stack_size;
+};
+typedef struct { struct pi_cluster_task *last_call_fc; } pos_cluster_t;
+typedef struct { struct pi_cluster_task *first_call_fc_for_cl; } pos_cluster_call_pool_t;
+extern pos_cluster_call_pool_t pos_cluster_pool;
+
+#define timer_base_cl(cluster, timer, half) 0x10200400u
+
+/* The plp_dma_* calls are left out: under LLVM their reads are not volatile, so no probe may use them. */
+#define ARCHI_MCHAN_EXT_ADDR 0x10201800
+#define MCHAN_CMD_OFFSET 0x0
+#define MCHAN_STATUS_OFFSET 0x4
 #define MCHAN_CMD_CMD_LEN_BIT 0
-#define plp_dma_getCmd(direction, bytes, dimensions, event, interrupt, shared) ((bytes) & 0xffffu)
-#define plp_dma_cmd_push(command, loc, ext) memcpy((void *)(ext), (void *)(loc), command)
-#define plp_dma_counter_alloc() 0
-#define plp_dma_counter_free(transfer) ((void)0)
-#define plp_dma_status() 0u
+#define MCHAN_CMD_CMD_INC_BIT 18
 #endif
