@@ -132,7 +132,9 @@ def test_a_saturated_counter_has_no_value(measure):
 def test_an_event_that_never_counts_is_unavailable_not_zero(measure, target):
     profile = measure(Board(target), ["instructions", "contention"])
     assert list(work(profile)[1].values.keys() & {"instructions", "contention"}) == ["instructions"]
-    assert profile.absent["contention"]
+    assert "stayed 0" in profile.absent["contention"]
+    assert ("silicon ties this event to zero" in profile.absent["contention"]) == (target == "siracusa")
+    assert "GVSoC" not in profile.absent["contention"]
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -19,13 +19,16 @@ class Event:
     sdk_name: str
 
 
-def _event(number: int, sdk_name: str, name: str, meaning: str, *, modelled: bool = True) -> Event:
-    counter = Counter(
-        name,
-        meaning,
-        availability="" if modelled else "not on GVSoC",
-        if_still="it stayed 0 on every core" + ("" if modelled else "; GVSoC does not model it"),
-    )
+#: Where an event does not count: for `hwprof counters`, and as the reason when it stays 0.
+_COUNTS = ("", "")
+_UNMODELLED = ("not on GVSoC", "; GVSoC does not model it")
+#: pulp_cluster caaa973, rtl/core_demux_wrap.sv.
+_TIED = ("only on older silicon", "; current PULP silicon ties this event to zero")
+
+
+def _event(number: int, sdk_name: str, name: str, meaning: str, lack: tuple[str, str] = _COUNTS) -> Event:
+    availability, cause = lack
+    counter = Counter(name, meaning, availability=availability, if_still=f"it stayed 0 on every core{cause}")
     return Event(counter, number, sdk_name)
 
 
@@ -42,11 +45,11 @@ EVENTS = {
         _event(2, "LD_STALL", "load_stalls", "load-use hazards"),
         _event(4, "IMISS", "icache_stalls", "cycles waiting for an instruction fetch"),
         _event(10, "RVC", "compressed", "compressed instructions"),
-        _event(3, "JR_STALL", "jump_stalls", "jump-register hazards", modelled=False),
-        _event(16, "TCDM_CONT", "contention", "cycles lost to L1 bank conflicts", modelled=False),
-        _event(12, "LD_EXT", "external_loads", "loads outside L1", modelled=False),
-        _event(13, "ST_EXT", "external_stores", "stores outside L1", modelled=False),
-        _event(14, "LD_EXT_CYC", "external_load_cycles", "cycles of loads outside L1", modelled=False),
-        _event(15, "ST_EXT_CYC", "external_store_cycles", "cycles of stores outside L1", modelled=False),
+        _event(3, "JR_STALL", "jump_stalls", "jump-register hazards", _UNMODELLED),
+        _event(16, "TCDM_CONT", "contention", "cycles lost to L1 bank conflicts", _TIED),
+        _event(12, "LD_EXT", "external_loads", "loads outside L1", _UNMODELLED),
+        _event(13, "ST_EXT", "external_stores", "stores outside L1", _UNMODELLED),
+        _event(14, "LD_EXT_CYC", "external_load_cycles", "cycles of loads outside L1", _UNMODELLED),
+        _event(15, "ST_EXT_CYC", "external_store_cycles", "cycles of stores outside L1", _UNMODELLED),
     )
 }
