@@ -1,4 +1,4 @@
-"""Both compilers and both linkers, at each level of optimisation, against an SDK as strict as the real one."""
+"""Both compilers and both linkers, at each optimisation level, against an SDK as strict as the real one."""
 
 import attrs
 import pytest

@@ -48,7 +48,7 @@ class Board:
     task_cores: int = attrs.Factory(lambda self: self.workers, takes_self=True)
 
     def build(self, sources, warnings=WARNINGS):
-        """Return the result of the step that failed, or of the last. The program is beside the first source."""
+        """Return the result of the last step that ran. The program is beside the first source."""
         name, *flags = _COMPILERS[self.compiler]
         command = [compiler(name), *flags, *_FLAGS, f"-D{_DEFINES[self.target]}"]
         folder = sources[0].parent
