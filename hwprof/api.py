@@ -75,9 +75,5 @@ def instrument(
     checked = resolve(chosen.platform, **options)
     if graph is None:
         return Instrumentation(chosen, checked, None, registry=registry)
-    if own := compiler.ask(registry, "snapshot", graph):
-        return Instrumentation(chosen, checked, own, registry=registry, source=graph)
-
-    from hwprof.graph.snapshot import snapshot
-
-    return Instrumentation(chosen, checked, snapshot(graph), registry=registry)
+    described, foreign = compiler.read_graph(registry, graph)
+    return Instrumentation(chosen, checked, described, registry=registry, source=graph if foreign else None)

@@ -1,15 +1,20 @@
 """Reading ONNX models: shapes and operation counts. These names are public; importing them imports onnx."""
 
-from hwprof.graph.dimensions import require_static_inputs, true_inputs, with_dimensions
+from hwprof.graph.dimensions import require_static_inputs, sizes_of, true_inputs, with_dimensions
+from hwprof.graph.inference import opset_of, tensors
 from hwprof.graph.loading import graphs, load_model, text
-from hwprof.graph.snapshot import Tensor, describe, tensors
+from hwprof.graph.snapshot import describe
+from hwprof.graph.tensor import Tensor, attribute
 
 __all__ = [
     "Tensor",
+    "attribute",
     "describe",
     "graphs",
     "load_model",
+    "opset_of",
     "require_static_inputs",
+    "sizes_of",
     "tensors",
     "text",
     "true_inputs",

@@ -1,7 +1,7 @@
 """Giving sizes to the dimensions that a model leaves open, such as the batch."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import onnx
 
@@ -37,6 +37,18 @@ def with_dimensions(model: onnx.ModelProto, sizes: Mapping[str, int]) -> onnx.Mo
     return result
 
 
+def sizes_of(model: onnx.ModelProto, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
+    """Return the sizes of the open dimensions, given each input's shape. That may lack a leading axis of 1."""
+    sizes: dict[str, int] = {}
+    for value in true_inputs(model.graph):
+        dimensions, shape = value.type.tensor_type.shape.dim, shapes[text(value.name)]
+        shape = (1,) * (len(dimensions) > len(shape)) + tuple(shape)
+        for axis, size in enumerate(shape[: len(dimensions)]):
+            if name := _open_name(value, axis):
+                sizes.setdefault(name, size)
+    return sizes
+
+
 def require_static_inputs(model: onnx.ModelProto) -> None:
     """Refuse a model whose inputs still have open dimensions, and say how to close them."""
     if names := dict.fromkeys(name for name, _ in _open_dimensions(model.graph)):
@@ -50,5 +62,12 @@ def require_static_inputs(model: onnx.ModelProto) -> None:
 def _open_dimensions(graph: onnx.GraphProto) -> Iterator[tuple[str, Dimension]]:
     for value in true_inputs(graph):
         for axis, dimension in enumerate(value.type.tensor_type.shape.dim):
-            if not dimension.HasField("dim_value") or dimension.dim_value < 0:
-                yield text(dimension.dim_param) or f"{text(value.name)}:{axis}", dimension
+            if name := _open_name(value, axis):
+                yield name, dimension
+
+
+def _open_name(value: onnx.ValueInfoProto, axis: int) -> str | None:
+    dimension = value.type.tensor_type.shape.dim[axis]
+    if dimension.HasField("dim_value") and dimension.dim_value >= 0:
+        return None
+    return text(dimension.dim_param) or f"{text(value.name)}:{axis}"

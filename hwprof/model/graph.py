@@ -1,6 +1,11 @@
 """A snapshot of the user's graph, without weights, that needs no onnx import."""
 
+from typing import Any
+
 import attrs
+
+#: The key in `Scope.details` that says why a layer has no count of operations.
+UNCOUNTED = "uncounted"
 
 
 @attrs.frozen(kw_only=True)
@@ -14,7 +19,22 @@ class Node:
     input_shapes: tuple[tuple[int, ...], ...] = ()
     output_shapes: tuple[tuple[int, ...], ...] = ()
     operations: int | None = None
+    #: Why `operations` is None.
+    uncounted: str = ""
     size_bytes: int | None = None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The keywords of a Scope for a layer that is this node alone."""
+        return {
+            "op": self.op,
+            "sources": (self.name,),
+            "input_shapes": self.input_shapes,
+            "output_shapes": self.output_shapes,
+            "operations": self.operations,
+            "size_bytes": self.size_bytes,
+            "details": {UNCOUNTED: self.uncounted} if self.uncounted else {},
+        }
 
 
 @attrs.frozen

@@ -145,3 +145,13 @@ def ask(registry: Registry, method: str, *arguments: Any, refusal: str | None = 
     if refusal is None:
         return None
     raise OptionError("; ".join([refusal, *registry.problems]))
+
+
+def read_graph(registry: Registry, source: Any) -> tuple[Graph, bool]:
+    """Describe a model, and say whether it is in a compiler's own format, not ONNX."""
+    if own := ask(registry, "snapshot", source):
+        return own, True
+
+    from hwprof.graph.snapshot import snapshot
+
+    return snapshot(source), False

@@ -190,16 +190,7 @@ class Planner:
         self.scopes[0] = attrs.evolve(self.network, manual=True)
         for node in self.graph.nodes if self.graph else ():
             if self.selects_layer(node.name):
-                self.add_layer(
-                    node.name,
-                    op=node.op,
-                    sources=(node.name,),
-                    input_shapes=node.input_shapes,
-                    output_shapes=node.output_shapes,
-                    operations=node.operations,
-                    size_bytes=node.size_bytes,
-                    manual=True,
-                )
+                self.add_layer(node.name, **node.facts, manual=True)
         for name in self.options.regions:
             self._add(Kind.REGION, name, self.network, manual=True)
         for name in self.options.core_regions:

@@ -9,12 +9,14 @@ import attrs
 
 from hwprof.analysis.aggregate.merging import combine
 from hwprof.analysis.checks.consistency import check
+from hwprof.analysis.hooks import MODEL
 from hwprof.logs import parsing
 from hwprof.logs.reading import read_log
 from hwprof.model import Metric, Note, Option, Outcome, Plan, Profile, ProfileBuilder
 from hwprof.model.errors import LogError, OptionError, unknown
 from hwprof.model.files import StrPath
 from hwprof.model.memory import on_chip
+from hwprof.planning.compiler import read_graph
 from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Crash, Registry, blame
 from hwprof.workflows import plans
@@ -64,6 +66,10 @@ def finish(profile: Profile, registry: Registry, inputs: Mapping[str, Any] | Non
     inputs = {name: value for name, value in (inputs or {}).items() if value is not None}
     for name in sorted(inputs.keys() - (declared := registry.named("hwprof_inputs", Option).keys())):
         raise unknown("input", name, declared)
+    if MODEL in inputs:
+        provenance = attrs.evolve(profile.provenance, model=os.fspath(inputs[MODEL]))
+        profile = attrs.evolve(profile, provenance=provenance)
+        inputs[MODEL] = read_graph(registry, inputs[MODEL])[0]
     profile = _with_metrics(_with_platform(profile, registry), registry)
     for plugin, enrich in registry.each("hwprof_enrich_profile").items():
         try:

@@ -8,9 +8,11 @@ from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.analysis.checks.outputs import outputs_note
 from hwprof.model import Kind, Note, Outcome, Profile
+from hwprof.model.graph import UNCOUNTED
 from hwprof.model.memory import is_far
 
 HEAVY_PROBES = 0.1
+_REASONS = 4
 _ORDER = ("loss", "warning", "info")
 
 
@@ -35,6 +37,7 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
         where = " on some spans" if set(counters) & set(profile.counters) else ""
         notes.append(Note(f"no value{where} for {', '.join(counters)}: {reason}", "info"))
 
+    notes += _uncounted(profile)
     for program in programs:
         tree, whole = program.tree, program.root.figures
         if (share := ratio(whole.probe_cost, whole.duration) or 0) >= HEAVY_PROBES:
@@ -55,3 +58,16 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
         elif profile.options and "tile" not in profile.options.scopes and whole.kernel is not None:
             notes.append(Note("overhead includes any tile loop's waits, not measured", "info"))
     return sorted(dict.fromkeys(notes), key=lambda n: (n.kind is not Outcome.STOPPED, _ORDER.index(n.level)))
+
+
+def _uncounted(profile: Profile) -> list[Note]:
+    by_reason: dict[str, list[str]] = {}
+    for scope in profile.scopes:
+        if scope.operations is None and UNCOUNTED in scope.details:
+            by_reason.setdefault(str(scope.details[UNCOUNTED]), []).append(scope.name or scope.op or "")
+    parts = [
+        f"{names[0]!r}{f' and {len(names) - 1:,} more' * (len(names) > 1)} ({reason})"
+        for reason, names in by_reason.items()
+    ]
+    listed = ", ".join(parts[:_REASONS]) + ", and others" * (len(parts) > _REASONS)
+    return [Note(f"operations are not counted for {listed}", "info")] if parts else []

@@ -3,12 +3,16 @@
 This loads at every start of hwprof. Deeploy itself is imported only once a deployer runs.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import attrs
 
 from hwprof import Compiler, Harness, MemoryLevel, Profile, hookimpl
 from hwprof_deeploy.compiler import Deeploy
 from hwprof_deeploy.harness import harness_losses, harness_results
 from hwprof_deeploy.logs import hwprof_log_formats, hwprof_parse_log
+from hwprof_deeploy.logs.fused import with_sources
 from hwprof_deeploy.probe import Probe
 
 __all__ = ["Probe", "harness_results", "hwprof_log_formats", "hwprof_parse_log"]
@@ -27,9 +31,11 @@ def hwprof_harnesses() -> list[Harness]:
 
 
 @hookimpl
-def hwprof_enrich_profile(profile: Profile) -> Profile | None:
-    """Give the order of Deeploy's memories to a profile that names them but whose target does not."""
+def hwprof_enrich_profile(profile: Profile, inputs: Mapping[str, Any]) -> Profile | None:
+    """Add what Deeploy's logs leave out: the sources of fused layers, and the order of its memories."""
+    if "model" in inputs:
+        profile = with_sources(profile, inputs["model"])
     named = {scope.level for scope in profile.scopes if scope.level}
     if profile.memory or not named or not named.issubset(_LEVELS):
-        return None
+        return profile
     return attrs.evolve(profile, memory=tuple(map(MemoryLevel, _LEVELS)))

@@ -6,7 +6,7 @@ This loads at every start of hwprof, so each method imports what it needs.
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from hwprof import Build, Compiler, Planner, Profile, Registry, Trial, hookimpl
+from hwprof import Build, Compiler, Planner, Profile, Registry, Trial, hookimpl, logger
 
 
 class Emx(Compiler):
@@ -21,7 +21,11 @@ class Emx(Compiler):
         from hwprof_emx.network import prepare
         from hwprof_emx.source import generate
 
-        return generate(prepare(model, dimensions), planner)
+        network = prepare(model, dimensions)
+        for note in network.notes:
+            if note.level != "info":
+                logger().warning(note.text)
+        return generate(network, planner)
 
     def run(self, trial: Trial, planner: Planner, registry: Registry) -> Profile:
         from hwprof_emx.measuring import run_trial

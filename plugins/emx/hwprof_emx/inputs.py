@@ -3,26 +3,39 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import onnx
 
 from hwprof import OptionError, StrPath
+from hwprof.graph import sizes_of, text, true_inputs
 from hwprof_emx.buffers import Array, Buffer
 
 
 def read_inputs(path: StrPath, inputs: Sequence[Buffer]) -> list[Array]:
-    """Return an array for each of `inputs`, from an .npz or .npy file.
+    """Return an array for each of `inputs`, from an .npz or .npy file."""
+    arrays = _matched(path, [buffer.name for buffer in inputs])
+    return [
+        _convert(array, buffer, f"{path}: {key!r}")
+        for (key, array), buffer in zip(arrays, inputs, strict=True)
+    ]
 
-    Arrays are matched by name. A lone array fits a lone input, and those saved without names go in order.
-    """
+
+def sizes_from(path: StrPath, model: onnx.ModelProto) -> dict[str, int]:
+    """Return the sizes that a file of inputs gives to the model's open dimensions."""
+    inputs = true_inputs(model.graph)
+    arrays = _matched(path, [text(value.name) for value in inputs])
+    shapes = {text(value.name): array.shape for value, (_, array) in zip(inputs, arrays, strict=True)}
+    return sizes_of(model, shapes)
+
+
+def _matched(path: StrPath, keys: list[str]) -> list[tuple[str, Array]]:
+    """Arrays are matched by name. A lone array fits a lone input, and those saved without names go in order."""
     arrays = _load(path)
-    keys = [buffer.name for buffer in inputs]
     if not arrays.keys() >= set(keys):
-        unnamed = [f"arr_{position}" for position in range(len(inputs))]
-        if not (len(arrays) == len(inputs) == 1 or list(arrays) == unnamed):
+        unnamed = [f"arr_{position}" for position in range(len(keys))]
+        if not (len(arrays) == len(keys) == 1 or list(arrays) == unnamed):
             raise OptionError(f"{path} holds the arrays {list(arrays)}, but the model's inputs are {keys}")
         keys = list(arrays)
-    return [
-        _convert(arrays[key], buffer, f"{path}: {key!r}") for key, buffer in zip(keys, inputs, strict=True)
-    ]
+    return [(key, arrays[key]) for key in keys]
 
 
 def _load(path: StrPath) -> Mapping[str, Array]:

@@ -10,8 +10,9 @@ import attrs
 import numpy as np
 
 from hwprof import LogError, Note, Plan, Planner, Profile, Registry, Trial, parse_log, stage
+from hwprof.graph import load_model
 from hwprof_emx.buffers import Array, seeded_inputs
-from hwprof_emx.inputs import read_inputs
+from hwprof_emx.inputs import read_inputs, sizes_from
 from hwprof_emx.network import Network, prepare
 from hwprof_emx.program import Program, build_program
 from hwprof_emx.source import generate
@@ -28,12 +29,21 @@ class Measurement:
 
 def run_trial(trial: Trial, planner: Planner, registry: Registry) -> Profile:
     """Measure what `hwprof run` asks for, with this machine's C compiler."""
-    network = prepare(trial.model, trial.dimensions)
-    buffers = network.inputs
-    inputs = read_inputs(trial.inputs, buffers) if trial.inputs else seeded_inputs(buffers, trial.seed)
+    model, path = load_model(trial.model), trial.inputs
+    network = prepare(
+        model,
+        {**(sizes_from(path, model) if path else {}), **trial.dimensions},
+        lambda buffers: read_inputs(path, buffers) if path else seeded_inputs(buffers, trial.seed),
+    )
     toolchain = find_toolchain()
     return measure(
-        network, planner, inputs, registry=registry, toolchain=toolchain, warmup=trial.warmup, runs=trial.runs
+        network,
+        planner,
+        network.feeds,
+        registry=registry,
+        toolchain=toolchain,
+        warmup=trial.warmup,
+        runs=trial.runs,
     ).profile
 
 
@@ -82,7 +92,7 @@ class Compiled:
             profile,
             spans=attrs.evolve(spans, run=spans.run - warmup),
             runs=profile.runs[warmup:],
-            notes=(origin, *profile.notes),
+            notes=(origin, *self.network.notes, *profile.notes),
             provenance=attrs.evolve(profile.provenance, toolchain=str(self.toolchain)),
         )
         return Measurement(measured, self.program.outputs(self.network.outputs))

@@ -5,10 +5,9 @@ in which every name is one of ours. Those of node 7, its outputs and its bodies 
 which also tells whose a line of C or an error message is.
 """
 
-import itertools
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import attrs
 import onnx
@@ -29,6 +28,12 @@ class Names:
     #: How messages refer to each node of the main graph.
     labels: tuple[str, ...]
     originals: dict[str, str]
+
+    def new(self, node: int | None, kind: str, like: str) -> str:
+        """Return an unused name for a tensor (`t`) or an operator (`op`) of a node, shown as `like` is."""
+        name = f"{'in' if node is None else f'n{node}'}_{kind}{len(self.originals)}"
+        self.originals[name] = self.originals.get(like, like)
+        return name
 
     def explain(self, message: str) -> str:
         """Turn a tool's message into one line, in the user's names, that starts with the node at fault."""
@@ -54,18 +59,16 @@ def anonymise(model: onnx.ModelProto) -> Names:
     names = Names(tuple(label(*numbered) for numbered in enumerate(model.graph.node)), {})
     for field in ("doc_string", "domain", "metadata_props", "producer_name", "producer_version"):
         model.ClearField(field)
-    _rename(model.graph, ChainMap({"": ""}), None, names, itertools.count())
+    _rename(model.graph, ChainMap({"": ""}), None, names)
     return names
 
 
-def _rename(
-    graph: onnx.GraphProto, outer: ChainMap[str, str], inside: int | None, names: Names, serial: Iterator[int]
-) -> None:
+def _rename(graph: onnx.GraphProto, outer: ChainMap[str, str], inside: int | None, names: Names) -> None:
     visible = outer.new_child()
 
     def define(name: str, node: int | None) -> str:
         if name and name not in visible.maps[0]:
-            visible[name] = f"{'in' if node is None else f'n{node}'}_t{next(serial)}"
+            visible[name] = names.new(node, "t", "")
             names.originals[visible[name]] = text(name)
         return visible[name]
 
@@ -85,10 +88,10 @@ def _rename(
         node.input[:] = look_up(node.input, names.labels[number])
         for attribute in node.attribute:
             if attribute.HasField("g"):
-                _rename(attribute.g, visible, number, names, serial)
+                _rename(attribute.g, visible, number, names)
             _check_attribute(node, attribute, names.labels[number])
         node.output[:] = [define(name, number) for name in node.output]
-        name = f"n{number}_op{next(serial)}"
+        name = names.new(number, "op", "")
         names.originals[name] = text(node.name) or text(node.op_type)
         node.name, node.doc_string = name, ""
     kept = [value for value in graph.value_info if value.name in visible]
@@ -104,8 +107,18 @@ def _rename(
 
 def _check_attribute(node: onnx.NodeProto, attribute: onnx.AttributeProto, where: str) -> None:
     """Attributes go into a comment, and cannot be renamed. A Constant's go into an array instead."""
+    if attribute.HasField("t") and node.op_type != "Constant":
+        attribute.t.CopyFrom(_as_numbers(attribute.t))
     strings: list[str | bytes] = [attribute.name, attribute.s, *attribute.strings, *attribute.t.string_data]
-    if not all(_PLAIN.fullmatch(text(string)) for string in strings) or (
-        node.op_type != "Constant" and "*/" in str(attribute)
-    ):
+    # The nodes of a body are checked one by one, and the generator opens every body.
+    printed = "" if node.op_type == "Constant" or attribute.HasField("g") else str(attribute)
+    if not all(_PLAIN.fullmatch(text(string)) for string in strings) or "*/" in printed:
         raise ModelError(f"{where}: the attribute {text(attribute.name)!r} holds text that is not safe in C")
+
+
+def _as_numbers(tensor: onnx.TensorProto) -> onnx.TensorProto:
+    """Raw data is printed as text, in which any number could spell the end of a comment."""
+    try:
+        return onnx.helper.make_tensor("", tensor.data_type, tensor.dims, onnx.numpy_helper.to_array(tensor))
+    except (KeyError, TypeError, ValueError):
+        return tensor

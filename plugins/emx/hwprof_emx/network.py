@@ -1,7 +1,8 @@
 """Checking a model, and bringing it into the form that emx-onnx-cgen takes."""
 
+import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import metadata, util
 from typing import Any
 
@@ -9,8 +10,9 @@ import attrs
 import onnx
 import onnx.inliner
 
-from hwprof import Graph, HwprofError, ModelError
+from hwprof import Graph, HwprofError, ModelError, Node, Note
 from hwprof.graph import (
+    Tensor,
     describe,
     graphs,
     load_model,
@@ -19,14 +21,21 @@ from hwprof.graph import (
     true_inputs,
     with_dimensions,
 )
-from hwprof_emx.buffers import Buffer, check_memory, to_buffer
-from hwprof_emx.names import Names, anonymise, label
-from hwprof_emx.shapes import declare_shapes
+from hwprof_emx.buffers import Array, Buffer, check_memory, seeded_inputs, to_buffer
+from hwprof_emx.control import straighten
+from hwprof_emx.names import Names, anonymise, label, owner
+from hwprof_emx.rewrites import RULES, fold_constants, rewrite
+from hwprof_emx.runtime import CannotLoad, evaluate, silence_telemetry
+from hwprof_emx.shapes import declare_shapes, forget_shapes
+from hwprof_emx.writer import keep
 
 #: The probes are placed in its output as text, so the adapter fits one series.
 _SERIES = "1.4."
 #: It replaces these before it looks for kernels.
 _EXPANDED = ("Constant", "If", "Scan", "SequenceMap")
+#: Its kernels for these trust their indices.
+_INDEXING = re.compile(r"(Gather|Scatter)\w*")
+_CONTROL = ("If", "Loop", "Scan")
 #: It picks kernels by operator name alone, which would be wrong in anybody else's domain.
 _DOMAINS = re.compile(r"|(ai\.onnx|com\.microsoft)[a-z.]*")
 
@@ -42,10 +51,22 @@ class Network:
     graph: Graph
     inputs: tuple[Buffer, ...]
     outputs: tuple[Buffer, ...]
+    #: Further outputs of `model`, so that the conditions of the branches that were chosen are still computed.
+    conditions: tuple[Buffer, ...] = ()
+    #: What to run it on, if it was prepared for particular inputs.
+    feeds: tuple[Array, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def prepare(source: Any, dimensions: Mapping[str, int] | None = None) -> Network:
-    """Check a model in any form that `snapshot` takes, with sizes for its open `dimensions`."""
+def prepare(
+    source: Any,
+    dimensions: Mapping[str, int] | None = None,
+    feed: Callable[[Sequence[Buffer]], Sequence[Array]] | None = None,
+) -> Network:
+    """Check a model in any form that `snapshot` takes, with sizes for its open `dimensions`.
+
+    `feed` gives the inputs that it will run on, which then choose its branches and end its loops.
+    """
     model = with_dimensions(load_model(source), dimensions or {})
     require_static_inputs(model)
     _require_extra()
@@ -53,30 +74,89 @@ def prepare(source: Any, dimensions: Mapping[str, int] | None = None) -> Network
         model = onnx.inliner.inline_local_functions(model)
     _check_supported(model)
     graph = model.graph
-    _keep(graph.input, true_inputs(graph))
-    _keep(model.opset_import, [o for o in model.opset_import if _DOMAINS.fullmatch(text(o.domain))])
+    keep(graph.input, true_inputs(graph))
+    keep(model.opset_import, [o for o in model.opset_import if _DOMAINS.fullmatch(text(o.domain))])
     title, node_names = text(graph.name), [text(node.name) for node in graph.node]
     inputs = tuple(to_buffer(text(value.name), value) for value in graph.input)
     check_memory(sum(buffer.size_bytes for buffer in inputs))
+    feeds = tuple(feed(inputs) if feed else seeded_inputs(inputs, 0))
+    samples = (feeds, seeded_inputs(inputs, 1))
 
     names = anonymise(model)
-    known = declare_shapes(model, inputs, names)
-    nodes = (
-        attrs.evolve(
+    forget_shapes(model)
+    own_nodes, own_outputs = [copy.deepcopy(node) for node in graph.node], len(graph.output)
+    conditions = straighten(model, names, feeds if feed else None)
+    listed = {value.name for value in (*graph.input, *graph.output)}
+    computed = {name for node in graph.node for name in node.output} - listed
+    known = declare_shapes(model, samples, names)
+    graph.output.extend(
+        onnx.ValueInfoProto(name=name)
+        for name in dict.fromkeys(conditions)
+        if name in computed and known[name].value is None
+    )
+    nodes = _described(own_nodes, graph.node, known, names)
+    if feed:
+        _check_indices(model, feeds, names)
+    fold_constants(model, known)
+    rewrite(model, names, known)
+    declare_shapes(model, samples, names)
+    outputs = tuple(to_buffer(names.originals[value.name], value) for value in graph.output)
+    return Network(
+        model=model,
+        names=names,
+        graph=Graph(
+            title, tuple(attrs.evolve(node, name=name) for name, node in zip(node_names, nodes, strict=True))
+        ),
+        inputs=inputs,
+        outputs=outputs[:own_outputs],
+        conditions=outputs[own_outputs:],
+        feeds=feeds,
+        notes=tuple(_notes(own_nodes, graph.node, names)),
+    )
+
+
+def _described(
+    own: Sequence[onnx.NodeProto],
+    straight: Sequence[onnx.NodeProto],
+    known: Mapping[str, Tensor],
+    names: Names,
+) -> Iterator[Node]:
+    """Describe the user's nodes. One with a body does the operations of the nodes that took its place."""
+    parts: dict[int | None, list[Node]] = {}
+    for part in straight:
+        parts.setdefault(owner(part.name), []).append(describe(part, known))
+    for position, original in enumerate(own):
+        node, inside = describe(original, known), parts.get(position, [])
+        reason = next((part.uncounted for part in inside if part.uncounted), "")
+        yield attrs.evolve(
             node,
-            name=name,
             inputs=tuple(names.originals[tensor] for tensor in node.inputs),
             outputs=tuple(names.originals[tensor] for tensor in node.outputs),
+            operations=None if reason else sum(part.operations or 0 for part in inside),
+            uncounted=reason,
+            size_bytes=None if node.op in _CONTROL else node.size_bytes,
         )
-        for name, node in zip(node_names, (describe(node, known) for node in graph.node), strict=True)
-    )
-    outputs = tuple(to_buffer(names.originals[value.name], value) for value in graph.output)
-    return Network(model=model, names=names, graph=Graph(title, tuple(nodes)), inputs=inputs, outputs=outputs)
 
 
-def _keep(field: Any, items: list[Any]) -> None:
-    del field[:]
-    field.extend(items)
+def _notes(own: Sequence[onnx.NodeProto], final: Sequence[onnx.NodeProto], names: Names) -> Iterator[Note]:
+    for node in final:
+        if node.op_type == "If":
+            yield Note(names.explain(f"{node.name} runs both its branches, and its time is that of both"))
+    if ops := sorted({node.op_type for node in own} & {"If", "Loop"}):
+        yield Note(
+            f"each {' and '.join(ops)} is timed on the course that these inputs give it; see --inputs", "info"
+        )
+
+
+def _check_indices(model: onnx.ModelProto, feeds: Sequence[Array], names: Names) -> None:
+    wanted = [node.output[0] for node in model.graph.node if _INDEXING.fullmatch(node.op_type)]
+    if wanted:
+        try:
+            evaluate(model, wanted, feeds)
+        except CannotLoad:  # the generator takes some types that onnxruntime does not
+            return
+        except ModelError as error:
+            raise ModelError(names.explain(f"{error}; give valid inputs with --inputs")) from error
 
 
 def _require_extra() -> None:
@@ -89,17 +169,19 @@ def _require_extra() -> None:
 
 
 def _check_supported(model: onnx.ModelProto) -> None:
+    silence_telemetry()
     from emx_onnx_cgen.lowering import load_lowering_registry
     from emx_onnx_cgen.lowering.registry import get_lowering_registry
 
     load_lowering_registry()
-    supported = {*get_lowering_registry(), *_EXPANDED}
+    supported = {*get_lowering_registry(), *_EXPANDED, *RULES}
     for position, node in enumerate(model.graph.node):
         for part in _with_bodies(node):
             if part.op_type not in supported or not _DOMAINS.fullmatch(text(part.domain)):
                 operator = ".".join(text(name) for name in (part.domain, part.op_type) if name)
                 raise ModelError(
-                    f"{label(position, node)}: emx-onnx-cgen does not support the operator {operator}"
+                    f"{label(position, node)}: emx-onnx-cgen does not support the operator {operator}; "
+                    "export the model without it, or give `hwprof instrument` to a compiler that has it"
                 )
     for graph in graphs(model.graph):
         if graph.sparse_initializer:

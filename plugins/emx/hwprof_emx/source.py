@@ -33,11 +33,13 @@ def generate(network: Network, planner: Planner) -> Build:
     if [call.partition("(")[0] for call in calls] != _KERNEL.findall(source):
         raise _unexpected("other than one call for each kernel")
     buffers = [_PARAMETER.fullmatch(parameter) for parameter in entry["parameters"].split(", ")]
-    if None in buffers or len(buffers) != len(network.inputs) + len(network.outputs):
+    if None in buffers or len(buffers) != len(network.inputs) + len(network.outputs) + len(
+        network.conditions
+    ):
         raise _unexpected("other than one array for each input and output")
 
     planner.graph = network.graph
-    # An If or a Scan becomes several calls, which together are its layer.
+    # A node that was unrolled or rewritten becomes several calls, which together are its layer.
     groups = [(node, list(group)) for node, group in itertools.groupby(calls, owner)]
     layers = [_add_layer(planner, network, node) for node, _ in groups]
     describe_memory(
@@ -76,7 +78,11 @@ def plain_source(network: Network) -> str:
     try:
         source: str = Compiler(options).compile(network.model)
     except Exception as error:  # on odd models it raises much more than its own CompilerError
-        raise ModelError(network.names.explain(f"emx-onnx-cgen cannot generate C: {error}")) from error
+        raise ModelError(
+            network.names.explain(
+                f"emx-onnx-cgen cannot generate C: {error}; export this node in another form"
+            )
+        ) from error
     return source
 
 
@@ -86,15 +92,7 @@ def _add_layer(planner: Planner, network: Network, position: int | None) -> Scop
     node = network.graph.nodes[position]
     if not planner.selects_layer(node.name):
         return None
-    return planner.add_layer(
-        node.name,
-        op=node.op,
-        sources=(node.name,),
-        input_shapes=node.input_shapes,
-        output_shapes=node.output_shapes,
-        operations=node.operations,
-        size_bytes=node.size_bytes,
-    )
+    return planner.add_layer(node.name, **node.facts)
 
 
 def _render(
@@ -112,7 +110,7 @@ def _render(
     split = len(network.inputs)
     sides = {
         "input": list(zip(network.inputs, arrays[:split], strict=True)),
-        "output": list(zip(network.outputs, arrays[split:], strict=True)),
+        "output": list(zip(network.outputs + network.conditions, arrays[split:], strict=True)),
     }
     facts = {"kernels": kernels, "sides": sides, "statements": [text for text in statements if text]}
     return {name: templates.get_template(f"{name}.j2").render(facts) for name in ("model.c", "model.h")}
