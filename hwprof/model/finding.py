@@ -10,6 +10,8 @@ class Problem:
     rule: str
     title: str
     advice: str = attrs.field(eq=False)
+    #: It says where time goes, but not why, so it is listed after those that do.
+    last: bool = attrs.field(default=False, kw_only=True)
 
 
 @attrs.frozen

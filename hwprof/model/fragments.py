@@ -36,9 +36,6 @@ class Port:
     core_id: str = "0"
     #: The master is not a worker: its number is the platform's `cores`.
     controller: bool = False
-    #: Outside a fork only the master runs generated code, and inside one `core_id` is at most the master's
-    #: or the last worker's. A code generator's probes then need not check either.
-    master_alone: bool = False
     #: A statement, run by the master, that calls `function(0)` on every worker and waits.
     on_every_core: str = ""
     #: Statements that stop and restart the application's own timer around printing.

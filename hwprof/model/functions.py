@@ -1,6 +1,8 @@
 """Where inside a scope the time went."""
 
+import operator
 from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 import attrs
 
@@ -67,11 +69,12 @@ class StoredTimes:
     def pack(cls, times: Sequence[FunctionTime]) -> "StoredTimes":
         """Return the saved form of `times`."""
         stacks = {stack: number for number, stack in enumerate(dict.fromkeys(time.stack for time in times))}
+        figures = operator.attrgetter(*_FIGURES)
         frames = {frame: number for number, frame in enumerate(dict.fromkeys(f for s in stacks for f in s))}
         return cls(
             frames=tuple(frames),
             stacks=tuple(tuple(frames[frame] for frame in stack) for stack in stacks),
-            rows=tuple((stacks[time.stack], *(getattr(time, name) for name in _FIGURES)) for time in times),
+            rows=tuple(cast(Any, (stacks[each.stack], *figures(each))) for each in times),
         )
 
     def unpack(self) -> tuple[FunctionTime, ...]:

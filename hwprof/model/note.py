@@ -1,6 +1,7 @@
 """What a reader of the figures must know."""
 
 import enum
+from collections.abc import Iterable
 from typing import Literal
 
 import attrs
@@ -41,3 +42,22 @@ class Note:
     kind: Outcome | None = attrs.field(default=None, kw_only=True)
     #: Names of the counters, figures or scopes that it is about.
     subjects: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    #: Where several files were read together, those that it is about.
+    files: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+
+    @property
+    def with_files(self) -> str:
+        """The text, behind the names of its files unless it has them."""
+        files = self.files
+        if not files or (len(files) == 1 and self.text.startswith(files[0])):
+            return self.text
+        named = ", ".join(files) if len(files) <= 3 else f"{files[0]} and {len(files) - 1:,} more files"
+        return f"{named}: {self.text}"
+
+
+def gathered(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Keep each note once, with all the files that it is about."""
+    files: dict[Note, list[str]] = {}
+    for note in notes:
+        files.setdefault(attrs.evolve(note, files=()), []).extend(note.files)
+    return tuple(attrs.evolve(note, files=tuple(dict.fromkeys(own))) for note, own in files.items())

@@ -13,7 +13,7 @@ class Power:
     """How the metric `energy_uj` came about."""
 
     #: Units of the profile's time in a second, as measured against the trace or as stated.
-    rate_hz: float = attrs.field(validator=[attrs.validators.gt(0), attrs.validators.lt(float("inf"))])
+    rate_hz: float = attrs.field(validator=attrs.validators.gt(0.0))
     #: In words: the assumption, or the trace and how it was aligned.
     method: str
     #: The time between two samples of the trace; None for an estimate.

@@ -1,9 +1,9 @@
 """The result of measuring, whatever produced it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -20,7 +20,7 @@ from hwprof.model.note import Note
 from hwprof.model.options import Options
 from hwprof.model.platform import Peak, Unit
 from hwprof.model.power import Power
-from hwprof.model.provenance import Provenance
+from hwprof.model.provenance import Origin, Provenance
 from hwprof.model.scope import Kind, Scope
 from hwprof.model.spans import (
     ABSENT,
@@ -57,10 +57,14 @@ class Run:
     pauses: int = 0
     #: Those of them that `live`, `checksums` or `stack` asked for, which no larger buffer would spare.
     requested_pauses: int = 0
+    #: When each pause began, on the axis of the spans' starts, and how long it took.
+    pause_times: tuple[tuple[int, int], ...] = ()
     master_core: int | None = None
     #: The measured cost of one `probe`, and of an inline `tile` record.
     probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)
     complete: bool = True
+    #: Set where several files were read together.
+    origin: Origin | None = attrs.field(default=None, eq=False)
 
 
 @attrs.frozen(kw_only=True)
@@ -134,6 +138,9 @@ class Profile:
     functions: tuple[FunctionTime, ...] = ()
     provenance: Provenance = attrs.Factory(Provenance)
 
+    #: What writes a profile as HTML. `hwprof.api` supplies it, since reports stand above the model.
+    displays: ClassVar[list[Callable[["Profile"], str]]] = []
+
     @property
     def complete(self) -> bool:
         """Whether nothing was lost."""
@@ -203,9 +210,40 @@ class Profile:
         """Return the profile of one run, counted from 0."""
         if not 0 <= run < len(self.runs):
             raise OptionError(f"there is no run {run}: the runs are numbered 0 to {len(self.runs) - 1}")
-        spans = self.spans.take(np.flatnonzero(self.spans.run == run))
-        spans, functions = attrs.evolve(spans, run=spans.run * 0), of_runs(self.functions, [run])
-        return attrs.evolve(self, spans=spans, runs=(self.runs[run],), functions=functions)
+        return self.part([run])
+
+    def part(self, runs: Sequence[int], rows: Column | None = None) -> "Profile":
+        """Return these runs, which ascend, or only `rows` of them. What other files said is left out."""
+        spans = self.spans.take(np.flatnonzero(np.isin(self.spans.run, runs)) if rows is None else rows)
+        part = attrs.evolve(
+            self,
+            spans=attrs.evolve(spans, run=np.searchsorted(runs, spans.run)),
+            runs=tuple(self.runs[run] for run in runs),
+            functions=of_runs(self.functions, runs),
+        )
+        origins = list(dict.fromkeys(run.origin for run in part.runs if run.origin))
+        files = tuple(dict.fromkeys(origin.file for origin in origins))
+        others = {run.origin.file for run in self.runs if run.origin} - set(files)
+        if not origins or not others:
+            return part
+        return attrs.evolve(
+            part,
+            source="+".join(dict.fromkeys(origin.source for origin in origins)),
+            absent={name: reason for origin in origins for name, reason in origin.absent.items()},
+            notes=tuple(
+                attrs.evolve(note, files=own)
+                for note in self.notes
+                if (own := tuple(file for file in note.files if file not in others)) or not note.files
+            ),
+            provenance=attrs.evolve(self.provenance, files=files, model=origins[0].model),
+        )
+
+    def by_file(self) -> "list[tuple[tuple[str, ...], Profile]]":
+        """Return each file's runs, with the `files` for notes on them. A profile of one file stays whole."""
+        runs: dict[tuple[str, ...], list[int]] = {}
+        for number, run in enumerate(self.runs):
+            runs.setdefault((run.origin.file,) if run.origin else (), []).append(number)
+        return [(files, self.part(own) if len(runs) > 1 else self) for files, own in runs.items()]
 
     def with_metric(self, metric: Metric, values: Mapping[int, float]) -> "Profile":
         """Return a copy with `values`, in the metric's unit, on these rows of `spans` and on no others."""
@@ -219,6 +257,10 @@ class Profile:
             spans=attrs.evolve(self.spans, values={**self.spans.values, metric.name: column}),
             metrics=(*(other for other in self.metrics if other.name != metric.name), metric),
         )
+
+    def _repr_html_(self) -> str | None:
+        """Show the report's tables in a notebook."""
+        return self.displays[0](self) if self.displays else None
 
     def to_text(self, **more: Any) -> str:
         """Return the saved form with `more` keys beside it, or refuse one that is too large to read back."""

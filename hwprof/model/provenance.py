@@ -21,3 +21,13 @@ class Provenance:
     files: tuple[str, ...] = attrs.field(default=(), eq=False)
     #: Further choices that made this build, by name.
     settings: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+
+
+@attrs.frozen
+class Origin:
+    """The file that some of a profile's runs came from, and what holds for those runs alone."""
+
+    file: str
+    source: str
+    model: str | None = None
+    absent: Mapping[str, str] = attrs.field(factory=dict, hash=False)

@@ -19,7 +19,9 @@ PROBE_COST, PAUSES = "probe_cost", "pauses"
 MINIMUM, MAXIMUM = "minimum", "maximum"
 #: The CRC-32 of a layer's outputs. It adds up to nothing.
 CHECKSUM = "checksum"
-NOT_COUNTERS = (BYTES_IN, BYTES_OUT, PROBE_COST, PAUSES, MINIMUM, MAXIMUM, CHECKSUM)
+#: On a network: the time of some fixed work just then, which shows a shared machine's changing speed.
+PACE = "pace"
+NOT_COUNTERS = (BYTES_IN, BYTES_OUT, PROBE_COST, PAUSES, MINIMUM, MAXIMUM, CHECKSUM, PACE)
 
 STRUCTURE = ("scope", "parent", "run", "core", "index", "start", "duration", "count")
 

@@ -98,6 +98,8 @@ class Planner:
         #: An adapter may state the memories, nearest first, and what the compiler placed in them.
         self.memory: tuple[MemoryLevel, ...] = ()
         self.allocations: tuple[Allocation, ...] = ()
+        #: The names of all the layers in order, measured or not, which the allocations' lifetimes count.
+        self.schedule: tuple[str, ...] = ()
         #: For `checksums`, an adapter states where each layer's outputs lie, by the layer's id.
         self.outputs: dict[int, Sequence[diagnostics.Output]] = {}
 
@@ -245,6 +247,7 @@ class Planner:
             graph=self.graph,
             memory=self.memory,
             allocations=self.allocations,
+            schedule=self.schedule,
         )
 
     def _add(self, kind: Kind, name: str, parent: Scope, **facts: Any) -> Scope:

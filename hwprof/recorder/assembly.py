@@ -1,6 +1,7 @@
 """Assembling the portable recorder, `hwprof.h`, from the C files and a plugin's fragments."""
 
 import re
+import zlib
 
 import jinja2
 
@@ -14,6 +15,8 @@ from hwprof.recorder.layout import Layout, lay_out
 #: A slot of summary mode has one fault bit for each.
 COUNTER_LIMIT = 31
 
+#: What the linker sees, after `hwprof_`.
+_EXTERNAL = "begin_run end_run mark core_mark by_hand front make_room flush dump stop sum go measuring"
 _SOURCE = '#define HWPROF_IMPLEMENTATION\n#include "hwprof.h"\n'
 
 
@@ -28,11 +31,18 @@ def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    constants = _constants(plan, port, layout)
+    words = header.pack(
+        plan, checks_clock=bool(port.check_clock), fast_bytes=layout.fast_bytes, bulk_bytes=layout.bulk_bytes
+    )
     text = environment.get_template("hwprof.h.jinja").render(
         layout=layout,
         port=port,
         extra=extra,
-        constants=_constants(plan, port, layout),
+        constants=constants,
+        identity=zlib.crc32(repr((constants, words)).encode()),
+        external=_EXTERNAL.split(),
+        manual=any(scope.manual for scope in plan.scopes),
         counters=plan.counters,
         tops=[counter.top for counter in plan.counters],
         sticks=[counter.may_stick for counter in plan.counters],
@@ -42,7 +52,7 @@ def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
         marked=[
             (name, fragments.begin[at].code, fragments.end[at].code) for name, at in identifiers(plan).items()
         ],
-        header=header.pack(plan, checks_clock=bool(port.check_clock)),
+        header=words,
     )
     logger().info(
         f"{len(plan.scopes):,} scopes for {plan.platform.name}; the recorder takes "
@@ -75,6 +85,10 @@ def _check(plan: Plan, port: Port) -> None:
         raise OptionError(f"the recorder takes at most {COUNTER_LIMIT} counters, not {len(plan.counters)}")
     if missing := [counter.name for counter in plan.counters if counter.name not in port.counters]:
         raise PluginError(f"the port of {name!r} has no expression for its counter {missing[0]!r}")
+    if bool(port.mask_interrupts) != bool(port.unmask_interrupts):
+        raise PluginError(
+            f"the port of {name!r} needs both mask_interrupts and unmask_interrupts, or neither"
+        )
     if not plan.scopes or plan.scopes[0].kind is not Kind.NETWORK:
         raise PluginError(f"the scopes of {name!r} must start with the network to use the portable recorder")
 
@@ -88,6 +102,7 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "FINGERPRINT": header.fingerprint(plan),
         "HEADER_LINE_WORDS": header.LINE_WORDS,
         "MANUAL": any(scope.manual for scope in plan.scopes),
+        "MASKS": bool(port.mask_interrupts),
         "FAST_BYTES": layout.fast_bytes,
         "STARTS_ZEROED": port.fast_starts_zeroed or not layout.fast_bytes,
         "TILES": any(scope.inline for scope in plan.scopes),

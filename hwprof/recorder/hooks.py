@@ -42,4 +42,4 @@ def hwprof_parse_log(log: Log, plan: Plan | None) -> Profile | None:
 
 @hookimpl
 def hwprof_log_formats() -> list[str]:
-    return ["hwprof's own log (lines with @hwp1:)"]
+    return ["hwprof's own log (lines with @hwp2: or @hwp1:)"]

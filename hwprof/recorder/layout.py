@@ -52,9 +52,10 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int = 0) -> Layout:
     lanes = platform.cores + port.controller if any(s.kind is Kind.KERNEL for s in plan.scopes) else 0
     fast = platform.fast_bytes * (4 if lanes else 1) if options.fast_bytes is None else options.fast_bytes
     bulk = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
+    manual = any(scope.manual for scope in plan.scopes)
     state = (
-        _round_up(4 * (11 + bool(port.check_clock) + lanes + len(plan.counters)), word)
-        + 3 * word
+        _round_up(4 * (9 + 5 * manual + lanes + len(plan.counters)), word)
+        + (9 + 4 * manual) * word
         + _PORT_BYTES
         + extra_bytes
     )
@@ -130,8 +131,10 @@ def _words_per_run(plan: Plan, event: int) -> tuple[int, int]:
 def _summary(plan: Plan, budget: Layout, state: int) -> Layout:
     sizes = (budget.lanes if scope.kind is Kind.KERNEL else 1 for scope in plan.scopes)
     first_slots = tuple(itertools.accumulate(sizes, initial=0))
-    slot = _round_up(48 + len(plan.counters) * (8 + budget.word_bytes), 8)
-    table = (first_slots[-1] + 1) * slot + (1 + budget.lanes) * 24
+    word, manual = budget.word_bytes, any(scope.manual for scope in plan.scopes)
+    slot = 48 + 8 * manual + len(plan.counters) * (8 + word)
+    table = (first_slots[-1] + 1) * _round_up(slot, 8) + (1 + budget.lanes) * (16 + 2 * word)
+    state += 4
     fast = table if table <= budget.fast_bytes else 0
     return attrs.evolve(budget, fast_bytes=fast, bulk_bytes=state + table - fast, first_slots=first_slots)
 

@@ -51,7 +51,7 @@ def work(folder, output):
     profile = hwprof.load(folder / "run.log", strict=True)
     spans = [span for span in map(profile.span, range(len(profile.spans))) if span.scope.name == "work"]
     each = [(s.core, s.values["active_cycles"] / s.count) for s in spans for _ in range(s.count)]
-    return [(core, value - min(each)[1]) for core, value in sorted(each)]
+    return [(core, round(value - min(each)[1], 6)) for core, value in sorted(each)]
 
 
 def expected(cores):

@@ -1,4 +1,4 @@
-/* Log lines: "@hwp1:", a kind, numbers in base 64, a CRC-32 and ";". See docs/formats.md. */
+/* Log lines: "@hwp2:", a kind, numbers in base 64, a CRC-32 and ";". See docs/formats.md. */
 #if HWPROF_SUMMARY
 typedef uint64_t hwprof_number;
 #else
@@ -54,7 +54,7 @@ static HWPROF_RARE void hwprof_close(hwprof_line *line) {
 /* Print any open line and start one of this kind, with its run and its number in that run. */
 static HWPROF_RARE void hwprof_open(hwprof_line *line, char kind) {
   hwprof_close(line);
-  for (; line->length < 6u; line->length++) line->text[line->length] = "@hwp1:"[line->length];
+  for (; line->length < 6u; line->length++) line->text[line->length] = "@hwp2:"[line->length];
   line->crc = 0xffffffffu;
   hwprof_digit(line, (uint32_t)(kind - 'A'));
   hwprof_put(line, hwprof_state.run);
@@ -87,27 +87,24 @@ static HWPROF_RARE void hwprof_introduce(hwprof_line *line) {
 
 /* End a run's lines. `paused` is when the application's timer was stopped for them. */
 static HWPROF_RARE void hwprof_conclude(hwprof_line *line, hwprof_word paused) {
-  uint32_t i, cores = 0;
-  for (i = 0; i <= HWPROF_LANES; i++) {
-    cores += i && hwprof_state.latest[i];
+  hwprof_word *facts = hwprof_state.facts;
+  uint32_t i;
+  for (i = 0; i != sizeof hwprof_state.latest / sizeof *hwprof_state.latest; i++) {
+    facts[HWPROF_CORES_USED] += i && hwprof_state.latest[i];
     hwprof_state.latest[i] = 0;
   }
   HWPROF_LAST_LINES(line);
   hwprof_put_run(line, 'Z');
-  hwprof_put(line, cores);
-  hwprof_put(line, hwprof_state.probe_cost);
-  hwprof_put(line, hwprof_state.tile_cost);
-  hwprof_put(line, HWPROF_CLOCK_PAUSES ? 0u : 1u + ((hwprof_now() - paused) & HWPROF_CLOCK_MASK));
-#if HWPROF_CHECKS_CLOCK
-  hwprof_put(line, hwprof_state.clock_problem);
-  hwprof_state.clock_problem = 0;
-#elif defined(HWPROF_MEMORY_USE)
-  hwprof_put(line, 0);
-#endif
+  if (!HWPROF_CLOCK_PAUSES) facts[HWPROF_PAUSED] = 1u + ((hwprof_now() - paused) & HWPROF_CLOCK_MASK);
 #ifdef HWPROF_MEMORY_USE /* a runtime's array: the bytes that it reserved in the plan's first level, of how many */
-  hwprof_put(line, HWPROF_MEMORY_USE[0]);
-  hwprof_put(line, HWPROF_MEMORY_USE[1]);
+  facts[HWPROF_RESERVED] = HWPROF_MEMORY_USE[0];
+  facts[HWPROF_CAPACITY] = HWPROF_MEMORY_USE[1];
 #endif
+  for (i = 0; i < HWPROF_FACTS; i++) {
+    const hwprof_word fact = facts[i];
+    if (i != HWPROF_PROBE_COST && i != HWPROF_TILE_COST) facts[i] = 0;
+    hwprof_put(line, fact);
+  }
   hwprof_close(line);
   hwprof_state.run++;
   hwprof_state.line = hwprof_state.inferences = 0;

@@ -8,9 +8,10 @@
 void hwprof_begin_run(void);
 void hwprof_end_run(void);
 void hwprof_mark(uint32_t mark);
-/* As hwprof_mark, but outside a run the region becomes a run of its own. */
-void hwprof_enter(uint32_t mark);
-void hwprof_leave(uint32_t mark);
+/* As hwprof_mark, but they may be preempted, and outside a run the region becomes a run of its own. */
+void hwprof_by_hand(uint32_t mark, int step);
+HWPROF_INLINE void hwprof_enter(uint32_t mark) { hwprof_by_hand(mark, 1); }
+HWPROF_INLINE void hwprof_leave(uint32_t mark) { hwprof_by_hand(mark, -1); }
 /* In summary mode, print the totals of the inferences since they were last printed. */
 void hwprof_flush(void);
 

@@ -1,64 +1,42 @@
 /* A run is one inference: from the begin of the network scope to its end. */
 
-/* The last run never ended, and its log will say so. */
-static HWPROF_RARE void hwprof_begin_again(void) {
+static HWPROF_RARE void hwprof_abandon_run(void) {
   hwprof_state.running = 0;
   HWPROF_MEASURING(0);
   HWPROF_CHECK_CLOCK();
   hwprof_finish();
   hwprof_after_run();
-  hwprof_begin_run();
 }
 
-HWPROF_CALL void hwprof_begin_run(void) {
-  if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
-  if (HWPROF_UNLIKELY(hwprof_state.running)) {
-    hwprof_begin_again();
-    return;
-  }
+HWPROF_INLINE void hwprof_open_run(void) {
+  if (HWPROF_UNLIKELY(hwprof_state.running)) hwprof_abandon_run(); /* its log will say that it never ended */
   if (!HWPROF_STARTS_ZEROED && HWPROF_UNLIKELY(!hwprof_state.cleared)) {
-    hwprof_state.cleared = 1;
     hwprof_clear();
+    hwprof_state.cleared = 1;
   }
   hwprof_state.running = 1;
+  hwprof_step_away();
   hwprof_set_up();
-  hwprof_start();
+  hwprof_step_back();
   HWPROF_MEASURING(1);
-  hwprof_mark(HWPROF_NETWORK_BEGINS);
+  hwprof_start();
+}
+
+HWPROF_INLINE void hwprof_close_run(void) {
+  hwprof_stop_run();
+  hwprof_state.running = 0;
+  HWPROF_MEASURING(0);
+  HWPROF_CHECK_CLOCK();
+  hwprof_finish();
+  hwprof_after_run();
+}
+
+#if !HWPROF_MANUAL
+HWPROF_CALL void hwprof_begin_run(void) {
+  if (!HWPROF_UNLIKELY(!hwprof_is_master())) hwprof_open_run();
 }
 
 HWPROF_CALL void hwprof_end_run(void) {
-  if (HWPROF_UNLIKELY(!hwprof_is_master() || !hwprof_state.running)) return;
-  hwprof_state.running = 0;
-  hwprof_mark(HWPROF_NETWORK_ENDS);
-  HWPROF_MEASURING(0);
-#if HWPROF_MANUAL
-  hwprof_state.implicit = 0;
-#endif
-  HWPROF_CHECK_CLOCK();
-  hwprof_finish();
-  hwprof_after_run();
-}
-
-#if HWPROF_MANUAL
-static void hwprof_ensure_run(uint32_t depth) {
-  if (hwprof_state.running) return;
-  hwprof_state.implicit = 1;
-  hwprof_state.depth = depth;
-  hwprof_begin_run();
-}
-
-void hwprof_enter(uint32_t mark) {
-  if (!hwprof_is_master()) return;
-  hwprof_ensure_run(0);
-  hwprof_state.depth++;
-  hwprof_mark(mark);
-}
-
-void hwprof_leave(uint32_t mark) {
-  if (!hwprof_is_master()) return;
-  hwprof_ensure_run(1);
-  hwprof_mark(mark);
-  if (!--hwprof_state.depth && hwprof_state.implicit) hwprof_end_run();
+  if (!HWPROF_UNLIKELY(!hwprof_is_master() || !hwprof_state.running)) hwprof_close_run();
 }
 #endif

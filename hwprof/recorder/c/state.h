@@ -1,21 +1,44 @@
-/* What the probes themselves never touch, so it can live in slow memory. */
+/* What a run's last line says, in its order. See docs/formats.md. */
+enum {
+  HWPROF_CORES_USED,
+  HWPROF_PROBE_COST,
+  HWPROF_TILE_COST,
+  HWPROF_PAUSED,
+  HWPROF_CLOCK_PROBLEM,
+  HWPROF_RESERVED,
+  HWPROF_CAPACITY,
+  HWPROF_UNASKED,
+#if HWPROF_MANUAL
+  HWPROF_CLASHES,
+  HWPROF_CLASHED_SCOPES,
+  HWPROF_WHILE_PRINTING,
+  HWPROF_OUTSIDE_RUNS,
+#endif
+  HWPROF_FACTS
+};
+
+/* What the probes of generated code never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {
-  uint32_t run, line, running, implicit, depth, introduced, inferences, cleared;
+  uint32_t run, line, running, introduced, inferences, cleared;
   /* Changes whenever the master's clock wraps or pauses. */
   uint32_t epoch;
-#if HWPROF_CHECKS_CLOCK
-  uint32_t clock_problem;
+#if HWPROF_MANUAL
+  /* `busy` says who has the buffers; `mask` is what the probe that has them must restore. */
+  volatile uint32_t busy;
+  uint32_t mask, was_busy, implicit, depth;
 #endif
   /* For the master and each core, the number of its latest line. */
   uint32_t latest[1 + HWPROF_LANES];
   uint32_t unavailable[1 + HWPROF_COUNTERS];
-  hwprof_word printed_time, probe_cost, tile_cost;
+  hwprof_word printed_time, facts[HWPROF_FACTS];
 } hwprof_state;
+
+enum { HWPROF_FREE, HWPROF_STAMPING, HWPROF_AWAY };
 
 /* Keep the port's complaint about its clock, if it has one, for the run's last line. */
 #if HWPROF_CHECKS_CLOCK
 #define HWPROF_CHECK_CLOCK() \
-  if (!hwprof_state.clock_problem) hwprof_state.clock_problem = hwprof_check_clock()
+  if (!hwprof_state.facts[HWPROF_CLOCK_PROBLEM]) hwprof_state.facts[HWPROF_CLOCK_PROBLEM] = hwprof_check_clock()
 #else
 #define HWPROF_CHECK_CLOCK() (void)hwprof_check_clock
 #endif

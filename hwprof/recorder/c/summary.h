@@ -7,6 +7,10 @@ typedef struct {
 #endif
   /* Bit 0: it did not begin and end in turn. Bit 1 + i: counter i stuck at its top value. */
   uint32_t faults, open;
+#if HWPROF_MANUAL
+  /* The slot that this execution lies in, plus 1, or 0; and the same for all of them, or HWPROF_ANYWHERE. */
+  uint32_t outer, always_in;
+#endif
 } hwprof_slot;
 
 static HWPROF_FAST hwprof_slot hwprof_slots[HWPROF_SLOTS];
@@ -17,9 +21,35 @@ static HWPROF_FAST struct {
   hwprof_word last;
   /* How long the folds really take, with cold caches and other cores in the way. */
   uint32_t folds, spent;
+  /* The innermost open slot, plus 1. */
+  uint32_t inner;
 } hwprof_clocks[1 + HWPROF_LANES];
 
+/* Once the program has marked a network, a region outside it is no inference. */
+static HWPROF_BULK struct {
+  uint8_t has_network, outside, between;
+} hwprof_batch;
+
 #define HWPROF_TIMED_FOLDS 16384u
+#define HWPROF_ANYWHERE (HWPROF_SLOTS + 1u)
+
+#if HWPROF_MANUAL
+/* Regions nest as people place them. One that ends while a later one is open spoils both. */
+HWPROF_INLINE void hwprof_nest(hwprof_slot *slot, uint32_t ends, uint32_t *inner) {
+  const uint32_t own = (uint32_t)(slot - hwprof_slots) + 1u;
+  if (!ends) {
+    if (slot->open) return;
+    slot->always_in = !slot->count || slot->always_in == *inner ? *inner : HWPROF_ANYWHERE;
+    slot->outer = *inner;
+    *inner = own;
+  } else if (slot->open) {
+    uint32_t at, steps = HWPROF_SLOTS;
+    for (at = *inner; at && at != own && steps--; at = hwprof_slots[at - 1u].outer) hwprof_slots[at - 1u].faults |= 1u;
+    if (at == own) *inner = slot->outer;
+    if (own > 1u && steps != HWPROF_SLOTS) slot->faults |= 1u;
+  }
+}
+#endif
 
 static HWPROF_CALL void hwprof_fold(uint32_t mark, uint32_t lane) {
   hwprof_word now = hwprof_now(), values[1 + HWPROF_COUNTERS];
@@ -30,6 +60,9 @@ static HWPROF_CALL void hwprof_fold(uint32_t mark, uint32_t lane) {
   slot = &hwprof_slots[hwprof_first_slot[mark / 2u - 1u] + (lane ? lane - 1u : 0u)];
   time = hwprof_clocks[lane].total += (now - hwprof_clocks[lane].last) & HWPROF_CLOCK_MASK;
   hwprof_clocks[lane].last = now;
+#if HWPROF_MANUAL
+  hwprof_nest(slot, mark & 1u, &hwprof_clocks[lane].inner);
+#endif
   if (slot->open != (mark & 1u)) slot->faults |= 1u;
   slot->open = ~mark & 1u;
   if (!(mark & 1u)) {
@@ -61,10 +94,18 @@ void hwprof_mark(uint32_t mark) {
 #if HWPROF_LANES
 void hwprof_core_mark(uint32_t mark) {
   uint32_t core = hwprof_core();
+#if HWPROF_MANUAL && !HWPROF_STARTS_ZEROED
+  if (!hwprof_state.cleared) {
+    hwprof_state.facts[HWPROF_OUTSIDE_RUNS]++;
+    return;
+  }
+#endif
   if (core < HWPROF_LANES) hwprof_fold(mark, 1u + core);
   else hwprof_slots[hwprof_first_slot[mark / 2u - 1u]].faults |= 1u;
 }
 #endif
+
+#define HWPROF_SCOPES (sizeof hwprof_first_slot / sizeof *hwprof_first_slot - 1u)
 
 static HWPROF_RARE void hwprof_print_slot(hwprof_line *line, uint32_t scope, uint32_t core, hwprof_slot *slot) {
   hwprof_open(line, 'S');
@@ -78,6 +119,13 @@ static HWPROF_RARE void hwprof_print_slot(hwprof_line *line, uint32_t scope, uin
   slot->count = slot->sum = slot->maximum = slot->faults = slot->open = 0;
 #if HWPROF_COUNTERS
   for (core = 0; core < HWPROF_COUNTERS; slot->sums[core++] = 0) hwprof_put(line, slot->sums[core]);
+#endif
+#if HWPROF_MANUAL
+  { /* the scope that it always lay in, plus 2; 1 for none, and 0 for several */
+    uint32_t outer = 0;
+    while (outer < HWPROF_SCOPES && hwprof_first_slot[outer] < slot->always_in) outer++;
+    hwprof_put(line, slot->always_in == HWPROF_ANYWHERE ? 0u : outer + 1u);
+  }
 #endif
 }
 
@@ -95,16 +143,19 @@ HWPROF_INLINE void hwprof_measure_probes(uint32_t spare_mark) {
     if (!(i & 1u) && hwprof_clocks[0].spent < warm) warm = hwprof_clocks[0].spent;
   }
   spent /= folds;
-  hwprof_state.probe_cost = (hwprof_word)hwprof_slots[HWPROF_SLOTS - 1].minimum + (spent > warm ? spent - warm : 0u);
+  hwprof_state.facts[HWPROF_PROBE_COST] =
+      (hwprof_word)hwprof_slots[HWPROF_SLOTS - 1].minimum + (spent > warm ? spent - warm : 0u);
 }
 
 HWPROF_RARE void hwprof_flush(void) {
-  const uint32_t scopes = sizeof hwprof_first_slot / sizeof *hwprof_first_slot - 1u;
+  const uint32_t scopes = HWPROF_SCOPES;
   hwprof_line line;
   hwprof_word paused;
   uint32_t scope, i;
-  if (!hwprof_is_master() || hwprof_state.running || !hwprof_state.inferences) return;
-  if (!hwprof_state.run) hwprof_measure_probes(2u + 2u * scopes);
+  if (!hwprof_is_master() || hwprof_state.running || !(hwprof_state.inferences || hwprof_batch.between)) return;
+  if (!HWPROF_MANUAL && !hwprof_state.run) hwprof_measure_probes(2u + 2u * scopes);
+  if (!hwprof_state.inferences) hwprof_state.facts[HWPROF_UNASKED] = hwprof_state.inferences = 1;
+  hwprof_batch.between = 0;
   hwprof_pause();
   paused = hwprof_now();
   hwprof_introduce(&line);
@@ -115,6 +166,7 @@ HWPROF_RARE void hwprof_flush(void) {
         hwprof_print_slot(&line, scope, i - hwprof_first_slot[scope], slot);
     }
   }
+  for (i = 0; HWPROF_MANUAL && i <= HWPROF_LANES; i++) hwprof_clocks[i].inner = 0;
   hwprof_conclude(&line, paused);
   hwprof_resume();
 }
@@ -128,7 +180,33 @@ HWPROF_INLINE void hwprof_clear(void) {
   hwprof_zero((volatile char *)hwprof_clocks, sizeof hwprof_clocks);
 }
 
-HWPROF_INLINE void hwprof_start(void) { hwprof_state.inferences++; }
+HWPROF_INLINE void hwprof_announce(uint32_t implicit) {
+  if (!implicit && !hwprof_batch.has_network) {
+    hwprof_flush();
+    hwprof_batch.has_network = 1;
+  }
+  hwprof_batch.outside = implicit && hwprof_batch.has_network;
+  hwprof_batch.between |= hwprof_batch.outside;
+  hwprof_state.facts[HWPROF_UNASKED] = !hwprof_batch.has_network;
+}
+
+HWPROF_INLINE void hwprof_start(void) {
+  if (HWPROF_MANUAL && hwprof_batch.outside) return;
+  hwprof_state.inferences++;
+  hwprof_mark(HWPROF_NETWORK_BEGINS);
+}
+
+HWPROF_INLINE void hwprof_stop_run(void) {
+  if (!HWPROF_MANUAL || !hwprof_batch.outside) hwprof_mark(HWPROF_NETWORK_ENDS);
+}
+
+/* Whether a core has recorded anything that no inference will bring out. */
+HWPROF_INLINE int hwprof_holds_strays(void) {
+  uint32_t i;
+  for (i = 0; !hwprof_state.inferences && (HWPROF_STARTS_ZEROED || hwprof_state.cleared) && i < HWPROF_SLOTS; i++)
+    if (hwprof_slots[i].count) return 1;
+  return 0;
+}
 
 HWPROF_INLINE void hwprof_finish(void) {
   if (hwprof_state.inferences >= HWPROF_SUMMARY) hwprof_flush();

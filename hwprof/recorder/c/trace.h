@@ -30,6 +30,12 @@ HWPROF_PROBE void hwprof_mark(uint32_t mark) {
   if (mark >> 31) {
     uint32_t core = hwprof_core();
     hwprof_word used;
+#if HWPROF_MANUAL && !HWPROF_STARTS_ZEROED
+    if (HWPROF_UNLIKELY(!hwprof_state.cleared)) {
+      hwprof_state.facts[HWPROF_OUTSIDE_RUNS]++;
+      return;
+    }
+#endif
     if (HWPROF_UNLIKELY(core >= HWPROF_LANES)) {
       lane->dropped++;
       return;
@@ -64,7 +70,24 @@ HWPROF_INLINE void hwprof_rewind(hwprof_buffers *front, hwprof_word *words) {
 #endif
 }
 
-HWPROF_INLINE void hwprof_start(void) { hwprof_rewind(&hwprof_front, hwprof_front.words); }
+HWPROF_INLINE void hwprof_announce(uint32_t implicit) { hwprof_state.facts[HWPROF_UNASKED] = implicit; }
+
+HWPROF_INLINE void hwprof_start(void) {
+  hwprof_rewind(&hwprof_front, hwprof_front.words);
+  hwprof_mark(HWPROF_NETWORK_BEGINS);
+}
+
+HWPROF_INLINE void hwprof_stop_run(void) { hwprof_mark(HWPROF_NETWORK_ENDS); }
+
+/* Whether a core has recorded anything since the last run. */
+HWPROF_INLINE int hwprof_holds_strays(void) {
+#if HWPROF_LANES
+  uint32_t core;
+  for (core = 0; (HWPROF_STARTS_ZEROED || hwprof_state.cleared) && core < HWPROF_LANES; core++)
+    if (hwprof_front.lanes[core].used) return 1;
+#endif
+  return 0;
+}
 
 HWPROF_INLINE void hwprof_empty(hwprof_buffers *front) {
 #if HWPROF_LANES
@@ -198,15 +221,25 @@ HWPROF_PROBE void hwprof_make_room(void) {
   hwprof_print_early();
 }
 
+#if HWPROF_MANUAL
+#define HWPROF_TIMED_PROBE() hwprof_by_hand(HWPROF_NETWORK_ENDS + 1u, 0)
+#else
+#define HWPROF_TIMED_PROBE() hwprof_mark(0)
+#endif
+
 /* Time probes back to back in the emptied buffer. The first round only warms the cache. */
 static HWPROF_CALL void hwprof_measure_probes(void) {
   hwprof_word *words = hwprof_front.words, probe = HWPROF_CLOCK_MASK;
   uint32_t round;
+#if HWPROF_MANUAL
+  hwprof_state.running = 1;
+  hwprof_state.implicit = 0;
+#endif
   for (round = 0; round < 4u; round++) {
     hwprof_word cost;
     hwprof_front.cursor = words;
-    hwprof_mark(0);
-    hwprof_mark(0);
+    HWPROF_TIMED_PROBE();
+    HWPROF_TIMED_PROBE();
     cost = (words[HWPROF_EVENT_WORDS + 1u] - words[1]) & HWPROF_CLOCK_MASK;
     if (cost < probe) probe = cost;
 #if HWPROF_TILES
@@ -214,11 +247,12 @@ static HWPROF_CALL void hwprof_measure_probes(void) {
     {
       hwprof_word before = hwprof_now(), fetched = hwprof_now(), computed = hwprof_now();
       hwprof_tile(0, before, fetched, computed);
-      hwprof_state.tile_cost = (hwprof_now() - before) & HWPROF_CLOCK_MASK;
+      hwprof_state.facts[HWPROF_TILE_COST] = (hwprof_now() - before) & HWPROF_CLOCK_MASK;
     }
 #endif
   }
-  hwprof_state.probe_cost = probe;
+  hwprof_state.running = 0;
+  hwprof_state.facts[HWPROF_PROBE_COST] = probe;
 }
 
 static HWPROF_RARE void hwprof_print_run(void) {

@@ -4,7 +4,9 @@ import attrs
 
 from hwprof.model import Log, Plan, Profile, concatenate
 from hwprof.model.errors import LogError
+from hwprof.recorder.decoding.builds import keep_apart, split_builds
 from hwprof.recorder.decoding.lines import Lines, scan
+from hwprof.recorder.decoding.regions import between_runs, gather_regions
 from hwprof.recorder.decoding.runs import Program, sort_runs
 from hwprof.recorder.decoding.summary import decode_summary
 from hwprof.recorder.decoding.trace import decode_trace
@@ -20,14 +22,22 @@ def decode(log: Log, plan: Plan | None) -> Profile | None:
         return None
     programs, losses = sort_runs(log, lines, plan)
     profiles = [
-        _decode(log, lines, program, plan)
+        build
         for program in programs
-        if any(len(r.data) + len(r.extra) for r in program.runs)
+        if any(len(run.data) + len(run.extra) for run in program.runs)
+        for build in _builds(log, lines, program, plan)
     ]
     if not profiles:
         raise LogError(losses[0].text if losses else f"{log.name}: hwprof's log holds no measurements")
-    profile = concatenate(profiles)
+    profile = concatenate(keep_apart(profiles))
     return attrs.evolve(profile, notes=(*losses, *profile.notes))
+
+
+def _builds(log: Log, lines: Lines, program: Program, given: Plan | None) -> list[Profile]:
+    profile = _decode(log, lines, program, given)
+    profile, kept = gather_regions(profile, program.runs)
+    profile = attrs.evolve(profile, notes=(*profile.notes, *between_runs(profile)))
+    return split_builds(profile, [program.runs[run].start for run in kept])
 
 
 def _decode(log: Log, lines: Lines, program: Program, given: Plan | None) -> Profile:
@@ -38,14 +48,15 @@ def _decode(log: Log, lines: Lines, program: Program, given: Plan | None) -> Pro
     else:
         profile = concatenate([decode_summary(log, lines, run, plan) for run in program.runs])
     memory = plan.memory
-    if memory and (uses := [run.memory_use for run in program.runs if run.memory_use]):
+    closings = [run.closing for run in program.runs if run.closing]
+    if memory and (uses := [(each.reserved, each.capacity) for each in closings if each.reserved]):
         reserved, capacity = max(uses)
         memory = (
             attrs.evolve(memory[0], reserved_bytes=reserved, capacity_bytes=capacity or None),
             *memory[1:],
         )
     printed = [
-        Printed([lines.payload(line) for line in run.extra.tolist()], run.unbroken, run.cores is not None)
+        Printed([lines.payload(line) for line in run.extra.tolist()], run.unbroken, run.closing is not None)
         for run in program.runs
     ]
     return attrs.evolve(

@@ -10,7 +10,7 @@ import numpy.typing as npt
 from hwprof.model import Column, Log
 from hwprof.model.errors import LogError
 
-VERSION = 1
+VERSION = 2
 ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 HEADER, RUN, EVENTS, TILES, DROPPED, SLOT, END, EXTRA = (ALPHABET.index(letter) for letter in "HRETDSZX")
 
@@ -52,7 +52,7 @@ def scan(log: Log) -> Lines | None:
     bodies, positions, damaged, newer = [], [], [], 0
     for match in _LINE.finditer(log.text):
         body = match[2]
-        if int(match[1]) != VERSION:
+        if not 0 < int(match[1]) <= VERSION:
             newer = max(newer, int(match[1]))
             damaged.append(match.start())
             continue

@@ -3,18 +3,21 @@
 import attrs
 import numpy as np
 
-from hwprof.model import Kind, Log, Note, Plan, Profile, ProfileBuilder
+from hwprof.model import Kind, Log, Note, Outcome, Plan, Profile, ProfileBuilder
 from hwprof.model.spans import BYTES_IN, BYTES_OUT, MAXIMUM, MINIMUM, PROBE_COST
 from hwprof.recorder.decoding.lines import SLOT, Lines, malformed
 from hwprof.recorder.decoding.runs import RawRun
-from hwprof.recorder.decoding.tiles import hold_lost_places
+from hwprof.recorder.decoding.shortfall import hold_lost_places
 
 
 def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
     """Return one row for each scope and core of one batch of inferences."""
-    slots = []
+    slots, outer = [], {}
     for line in run.data.tolist():
         numbers = lines.payload(line)
+        if plan.scopes[0].manual and len(numbers) == 8 + len(plan.counters):
+            place = numbers.pop() - 2
+            outer[numbers[0]] = place
         if (
             lines.values[lines.first[line]] != SLOT
             or len(numbers) != 7 + len(plan.counters)
@@ -30,21 +33,24 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
     rows: dict[int, int] = {}
     notes, absent = [], {}
 
+    parents, depths = _nesting(plan, outer)
+
     def row_of(position: int | None) -> int | None:
         if position is not None and position not in rows:
-            scope = plan.scopes[position]
-            rows[position] = builder.span(scope, None, row_of(scope.parent), count=0)
+            rows[position] = builder.span(plan.scopes[position], None, row_of(parents[position]), count=0)
         return None if position is None else rows[position]
 
-    for position, core, count, total, least, most, faults, *sums in slots:
+    for position, core, count, total, least, most, faults, *sums in sorted(slots, key=lambda s: depths[s[0]]):
         scope = plan.scopes[position]
         cells = {"core": core if scope.kind is Kind.KERNEL else run.facts.master_core, "count": count}
         if faults & 1:
-            text = "does not begin and end in turn; summary mode cannot follow recursion"
+            text = (
+                "does not begin and end in turn, or crosses another scope; a summary cannot follow recursion"
+            )
             notes.append(Note(f"{log.name}: {scope.name!r} {text}", "loss"))
         # Without the run's first and last line, nothing says how many inferences a sum covers.
         if faults & 1 or run.unavailable is None:
-            rows[position] = builder.span(scope, None, row_of(scope.parent), **cells)
+            rows[position] = builder.span(scope, None, row_of(parents[position]), **cells)
             continue
         cells |= {MINIMUM: least, MAXIMUM: most}
         for bit, (counter, value) in enumerate(zip(plan.counters, sums, strict=True), 1):
@@ -58,14 +64,47 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
                 cells[name] = (
                     sum(moved[0] * moved[column] for moved in scope.transfers) * run.facts.inferences
                 )
-        rows[position] = builder.span(scope, total, row_of(scope.parent), **cells)
+        rows[position] = builder.span(scope, total, row_of(parents[position]), **cells)
 
     facts = attrs.evolve(run.facts, complete=run.facts.complete and not notes)
-    profile = builder.build(facts, absent=absent, notes=tuple(dict.fromkeys(notes)))
-    # A lost line may have been any core's slot.
-    unsure = attrs.evolve(run, cores=None)
-    spans = hold_lost_places(profile.spans, plan.scopes, [unsure], np.array([run.facts.complete]))
-    return attrs.evolve(profile, spans=spans)
+    if plan.scopes[0].manual and not outer:
+        notes += _overlap(log, plan, slots)
+    profile = builder.build(facts, absent=absent)
+    # A lost line may have been any core's slot, and spoils no other.
+    unsure = attrs.evolve(run, closing=run.closing and attrs.evolve(run.closing, cores=0), unbroken=False)
+    whole = np.array([run.facts.complete])
+    spans, missing = hold_lost_places(profile.spans, plan.scopes, [unsure], whole, np.zeros(1, np.bool_))
+    return attrs.evolve(profile, spans=spans, notes=tuple(dict.fromkeys([*notes, *missing])))
+
+
+def _nesting(plan: Plan, outer: dict[int, int]) -> tuple[list[int | None], list[int]]:
+    """Return each scope's parent and depth. In `outer`, -1 is inside nothing, and -2 anywhere."""
+    parents = [scope.parent for scope in plan.scopes]
+    for position, place in outer.items():
+        if position and plan.scopes[position].kind is not Kind.KERNEL and -1 <= place < len(parents):
+            above = None if place < 0 else place
+            while above not in (None, position):
+                above = parents[above or 0]
+            if above is None:  # never inside itself
+                parents[position] = None if place < 0 else place
+    depths = [0] * len(parents)
+    for position in range(len(parents)) if outer else ():
+        above = parents[position]
+        while above is not None:
+            depths[position], above = depths[position] + 1, parents[above]
+    return parents, depths
+
+
+def _overlap(log: Log, plan: Plan, slots: list[list[int]]) -> list[Note]:
+    """Version 1 does not check how regions nest, but their sum can show that they overlap."""
+    totals = {slot[0]: slot[3] for slot in slots if plan.scopes[slot[0]].kind is not Kind.KERNEL}
+    if 0 not in totals or sum(totals.values()) <= 2 * totals[0]:
+        return []
+    text = (
+        "the regions add up to more than the network: they nest or cross, "
+        "and a version 1 summary cannot tell which"
+    )
+    return [Note(f"{log.name}: {text}", kind=Outcome.DISTURBED)]
 
 
 def _probes_inside(plan: Plan, counts: dict[int, int]) -> list[int]:

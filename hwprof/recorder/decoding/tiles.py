@@ -6,19 +6,17 @@ import attrs
 import numpy as np
 
 from hwprof.model import ABSENT, Kind, Note, Scope, Spans
-from hwprof.model.spans import BYTES_IN, BYTES_OUT, STRUCTURE
+from hwprof.model.spans import BYTES_IN, BYTES_OUT
 from hwprof.recorder.decoding.events import Flags
-from hwprof.recorder.decoding.runs import RawRun
-from hwprof.recorder.layout import executions
 
 
 def number_tiles(
-    spans: Spans, scopes: Sequence[Scope], early: Flags, whole: Flags
+    spans: Spans, scopes: Sequence[Scope], early: Flags, late: Flags, whole: Flags
 ) -> tuple[Spans, list[Note]]:
     """Give tiles their numbers and the bytes that the plan says they move.
 
-    `early` marks the rows before any gap, and `whole` the runs with none. After a gap, numbers are
-    known only if no tile is missing.
+    `early` marks the rows before any gap, `late` those after all, and `whole` the runs with none. Late
+    tiles are counted back from the last. Between gaps, numbers are known only if no tile is missing.
     """
     rows = np.flatnonzero(np.array([scope.kind is Kind.TILE for scope in scopes])[spans.scope])
     if not len(rows):
@@ -32,6 +30,9 @@ def number_tiles(
     planned = np.array([sum(run[0] for run in s.transfers) for s in scopes], np.int64)
     all_timed = np.repeat(np.minimum.reduceat(spans.duration[rows], firsts) >= 0, sizes)
     numbered = early[rows] | ((seen == planned[scope]) & all_timed)
+    from_the_end = ~numbered & late[rows] & (seen <= planned[scope])
+    index += (planned[scope] - seen) * from_the_end
+    numbered |= from_the_end
     spans.index[rows[numbered]] = index[numbered]
 
     surprising = (seen != planned[scope]) & whole[spans.run[rows]]
@@ -52,37 +53,6 @@ def number_tiles(
         values[name] = np.full(len(spans), ABSENT, np.int64)
         values[name][rows[sized]] = transfers[place, column]
     return attrs.evolve(spans, values=values), notes
-
-
-def hold_lost_places(spans: Spans, scopes: Sequence[Scope], runs: Sequence[RawRun], whole: Flags) -> Spans:
-    """Add a row with no duration to each scope that lost executions, so that its sum is absent, not low."""
-    rows = np.flatnonzero(~whole[spans.run])
-    if not len(rows):
-        return spans
-    keys, firsts, inverse = np.unique(
-        spans.run[rows] * len(scopes) + spans.scope[rows], return_index=True, return_inverse=True
-    )
-    seen = np.bincount(inverse, spans.count[rows])
-    timed = np.bincount(inverse, spans.duration[rows] < 0) == 0
-    expected = executions(scopes)
-    short = []
-    for key, first, count in zip(
-        keys[timed].tolist(), rows[firsts[timed]].tolist(), seen[timed].tolist(), strict=True
-    ):
-        run, scope = runs[key // len(scopes)], scopes[key % len(scopes)]
-        cores = run.cores if scope.kind is Kind.KERNEL else 1
-        if scope.manual:  # no number is expected, but a core's sum is only of use beside the other cores'
-            lost = scope.kind is Kind.KERNEL
-        else:
-            lost = cores is None or count < expected[scope.id] * cores * run.facts.inferences
-        if lost:
-            short.append(first)
-    blank = np.full(len(short), ABSENT, np.int64)
-    cells = {name: spans.column(name)[short] for name in ("scope", "parent", "run")} | {"count": blank * 0}
-    return Spans(
-        **{name: np.concatenate([spans.column(name), cells.get(name, blank)]) for name in STRUCTURE},
-        values={name: np.concatenate([column, blank]) for name, column in spans.values.items()},
-    )
 
 
 def _layer(scopes: Sequence[Scope], position: int) -> Scope:

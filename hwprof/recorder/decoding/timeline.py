@@ -11,6 +11,8 @@ from hwprof.recorder.decoding.lines import Words
 
 #: A 64-bit reading that seems to advance this much has gone backwards.
 _BACKWARDS = 1 << 48
+#: So has a narrower clock that seems to advance by all but this part of its range.
+_NEARLY_ROUND = 64
 
 
 class Timeline:
@@ -22,6 +24,11 @@ class Timeline:
         self.printed = events.mark == PRINTED
         mask = (1 << plan.platform.clock_bits) - 1
         self.steps, backwards = self._steps(events.readings[0], mask)
+        behind = backwards | (self.steps > mask - mask // _NEARLY_ROUND) if mask < _BACKWARDS else backwards
+        suspects = np.flatnonzero(behind)
+        suspects = suspects[~(self.printed[suspects] | events.after_gap[suspects])]
+        #: For each run, whether its clock went backwards. Then no step of it can be trusted.
+        self.disturbed: Flags = np.bincount(events.run[suspects], minlength=runs) > 0
         #: Two stamps with different counts here have an unknown time between them.
         self.breaks = np.cumsum(events.broken | backwards, dtype=np.int32)
 

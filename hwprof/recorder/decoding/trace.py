@@ -13,8 +13,10 @@ from hwprof.recorder.decoding.events import Events, Flags, read_events
 from hwprof.recorder.decoding.lines import Lines
 from hwprof.recorder.decoding.nesting import Pairs, pair
 from hwprof.recorder.decoding.runs import RawRun
-from hwprof.recorder.decoding.tiles import hold_lost_places, number_tiles
+from hwprof.recorder.decoding.shortfall import hold_lost_places
+from hwprof.recorder.decoding.tiles import number_tiles
 from hwprof.recorder.decoding.timeline import Timeline
+from hwprof.recorder.decoding.validity import disown
 
 
 def decode_trace(log: Log, lines: Lines, raw_runs: Sequence[RawRun], plan: Plan) -> Profile:
@@ -35,40 +37,60 @@ def decode_trace(log: Log, lines: Lines, raw_runs: Sequence[RawRun], plan: Plan)
                 "loss",
             )
         )
-    unpaired = np.flatnonzero((spans.duration < 0) & whole[spans.run])
+    unpaired = np.flatnonzero((spans.duration < 0) & (whole & ~timeline.disturbed)[spans.run])
     for scope in np.unique(spans.scope[unpaired])[:5].tolist():
-        text = "does not begin and end in turn inside its parent, or its clock went backwards"
+        text = "does not begin and end in turn inside its parent"
         notes.append(Note(f"{log.name}: {plan.scopes[scope].name!r} {text}", "loss"))
     whole[spans.run[unpaired]] = False
 
-    gaps = np.cumsum(events.after_gap)
-    early: Flags = gaps[pairs.anchor] == (gaps - events.after_gap)[timeline.origin[spans.run]]
-    spans, surprises = number_tiles(spans, plan.scopes, early, whole)
+    early, late, holes = _gaps(events, pairs, timeline, raw_runs)
+    spans, surprises = number_tiles(spans, plan.scopes, early, late, whole)
     spans, strays = _adopt_kernels(spans, pairs, timeline, plan)
     if whole[strays].any():
         notes.append(
             Note(f"{log.name}: {len(strays):,} scopes of cores lie outside every master scope", "loss")
         )
     whole[strays] = False
-    spans = hold_lost_places(spans, plan.scopes, raw_runs, whole)
-    if any(scope.kind is Kind.REGION for scope in plan.scopes) and not all(run.complete for run in runs):
-        notes.append(Note(f"{log.name}: a region's total leaves out any executions on the lost lines"))
+    spans, missing = hold_lost_places(spans, plan.scopes, raw_runs, whole, holes)
 
     printed = np.flatnonzero(timeline.printed)
-    pauses = np.bincount(events.run[printed], minlength=len(runs)).tolist()
-    paused = np.bincount(events.run[printed], timeline.steps[printed], len(runs)).astype(np.int64).tolist()
+    pauses: list[list[tuple[int, int]]] = [[] for _ in runs]
+    began = timeline.time[printed] - timeline.time[timeline.origin[events.run[printed]]]
+    for number, *pause in np.c_[events.run[printed], began, timeline.steps[printed]].tolist():
+        pauses[number].append(tuple(pause))
     runs = [
         attrs.evolve(
             run,
             complete=ok,
-            pauses=count,
-            paused=run.paused + time if ok and run.paused is not None else None,
+            pauses=len(own),
+            pause_times=tuple(own) if ok else (),
+            paused=run.paused + sum(length for _, length in own) if ok and run.paused is not None else None,
         )
-        for run, ok, count, time in zip(runs, whole.tolist(), pauses, paused, strict=True)
+        for run, ok, own in zip(runs, whole.tolist(), pauses, strict=True)
     ]
-    return Profile(
-        scopes=plan.scopes, spans=spans, runs=tuple(runs), absent=absent, notes=(*notes, *surprises)
-    )
+    notes += [*missing, *surprises]
+    profile = Profile(scopes=plan.scopes, spans=spans, runs=tuple(runs), absent=absent, notes=tuple(notes))
+    reason = "the clock went backwards: it was reprogrammed, does not count up, or a probe preempted another"
+    return disown(profile, timeline.disturbed.tolist(), reason)
+
+
+def _gaps(
+    events: Events, pairs: Pairs, timeline: Timeline, runs: Sequence[RawRun]
+) -> tuple[Flags, Flags, Flags]:
+    """Mark the spans before every gap of the master, those after every gap, and the runs that have one."""
+    if all(run.facts.complete for run in runs):
+        return (
+            np.ones(len(pairs.anchor), np.bool_),
+            np.ones(len(pairs.anchor), np.bool_),
+            np.zeros(len(runs), np.bool_),
+        )
+    master = slice(timeline.master)
+    gaps, run = np.cumsum(events.after_gap), events.run[pairs.anchor]
+    ended = np.bincount(events.run[master], events.mark[master] == FIRST_MARK + 1, len(runs)) > 0
+    count = np.bincount(events.run[master], events.after_gap[master], len(runs))
+    before: Column = gaps[pairs.anchor] - (gaps - events.after_gap)[timeline.origin[run]]
+    told = np.array([raw.unbroken and len(raw.extra) > 0 for raw in runs])  # it said where it stopped
+    return before == 0, (before == count[run]) & ended[run], (count > 0) | ~(ended | told)
 
 
 def _measure(
@@ -90,8 +112,13 @@ def _measure(
         values[counter.name] = between(totals, known & (unknown[begin] == unknown[end]))
         if counter.may_stick and (events.readings[1 + index] == np.uint64(counter.top)).any():
             absent[counter.name] = "it saturated"
-    priced = np.array([bool(run.probe_costs) for run in runs])
-    values[PROBE_COST] = between(timeline.probe_cost(runs), known & priced[run])
+    # The probes on a lost line cannot be counted, and a core's could have lain anywhere.
+    forks = any(scope.kind is Kind.KERNEL for scope in plan.scopes)
+    counted = known & np.array([bool(run.probe_costs) and (run.complete or not forks) for run in runs])[run]
+    if events.after_gap.any():
+        gaps = np.cumsum(events.after_gap)
+        counted &= gaps[begin] == gaps[end]
+    values[PROBE_COST] = between(timeline.probe_cost(runs), counted)
     if timeline.printed.any():
         values[PAUSES] = between(np.cumsum(timeline.printed))
 

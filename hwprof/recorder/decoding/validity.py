@@ -8,6 +8,7 @@ import numpy as np
 from hwprof.model import ABSENT, Note, Outcome, Plan, Profile
 from hwprof.model.spans import MAXIMUM, MINIMUM, PROBE_COST
 from hwprof.recorder.decoding.runs import RawRun
+from hwprof.recorder.decoding.shortfall import with_blanks
 
 #: A core that ran at all has some of these.
 _NEVER_ZERO = ("active_cycles", "instructions")
@@ -17,22 +18,8 @@ _WIDE_CLOCK_BITS = 32
 
 def withdraw_invalid(profile: Profile, plan: Plan, runs: Sequence[RawRun]) -> Profile:
     """Blank, in place, the counters that the target disowned or that never moved, and give the reasons."""
+    profile = _without_missed_stamps(_without_wrong_times(profile, plan, runs), runs)
     spans, absent, notes = profile.spans, dict(profile.absent), list(profile.notes)
-    wrong = np.array([run.clock_problem != 0 for run in runs])
-    for name in ("start", "duration", *{MINIMUM, MAXIMUM, PROBE_COST} & spans.values.keys()):
-        spans.column(name)[wrong[spans.run]] = ABSENT
-    for problem in dict.fromkeys(run.clock_problem for run in runs if run.clock_problem):
-        reason = plan.platform.reasons.get(problem, f"the target gave code {problem}")
-        count = sum(run.clock_problem == problem for run in runs)
-        notes.append(
-            Note(f"{count:,} of {len(runs):,} runs have no times: {reason}", "loss", kind=Outcome.DISTURBED)
-        )
-    facts = (
-        attrs.evolve(run, complete=False, paused=None, probe_costs={}) if bad else run
-        for run, bad in zip(profile.runs, wrong.tolist(), strict=True)
-    )
-    profile = attrs.evolve(profile, runs=tuple(facts))
-
     for index, counter in enumerate(plan.counters):
         column = spans.column(counter.name)
         codes = [None if run.unavailable is None else run.unavailable[index] for run in runs]
@@ -70,3 +57,50 @@ def withdraw_invalid(profile: Profile, plan: Plan, runs: Sequence[RawRun]) -> Pr
             Note(f"the clock has {bits} bits: {limit} or more between two probes would go unnoticed")
         )
     return attrs.evolve(profile, absent=absent, notes=tuple(notes))
+
+
+def disown(profile: Profile, wrong: Sequence[bool], reason: str) -> Profile:
+    """Blank, in place, every time of the runs marked `wrong`, and say why."""
+    if not any(wrong):
+        return profile
+    spans = profile.spans
+    for name in ("start", "duration", *{MINIMUM, MAXIMUM, PROBE_COST} & spans.values.keys()):
+        spans.column(name)[np.array(wrong)[spans.run]] = ABSENT
+    note = Note(
+        f"{sum(wrong):,} of {len(wrong):,} runs have no times: {reason}", "loss", kind=Outcome.DISTURBED
+    )
+    runs = (
+        attrs.evolve(run, complete=False, paused=None, probe_costs={}) if bad else run
+        for run, bad in zip(profile.runs, wrong, strict=True)
+    )
+    return attrs.evolve(profile, runs=tuple(runs), notes=(*profile.notes, note))
+
+
+def _without_wrong_times(profile: Profile, plan: Plan, runs: Sequence[RawRun]) -> Profile:
+    problems = [run.closing.clock_problem if run.closing else 0 for run in runs]
+    for problem in dict.fromkeys(filter(None, problems)):
+        reason = plan.platform.reasons.get(problem, f"the target gave code {problem}")
+        profile = disown(profile, [each == problem for each in problems], reason)
+    return profile
+
+
+def _without_missed_stamps(profile: Profile, runs: Sequence[RawRun]) -> Profile:
+    """Account for the stamps that the recorder had to leave out."""
+    closings = {at: run.closing for at, run in enumerate(runs) if run.closing}
+    notes, facts, short = list(profile.notes), list(profile.runs), []
+    for at, closing in closings.items():
+        if closing.clashes:
+            facts[at] = attrs.evolve(facts[at], complete=False)
+            hit = (s for s in profile.scopes[1:] if s.manual and closing.clashed_scopes >> s.id % 32 & 1)
+            short += [(at, scope.id) for scope in hit]
+    if count := sum(closing.clashes for closing in closings.values()):
+        names = tuple(dict.fromkeys(profile.scopes[scope].name for _, scope in short))
+        text = f"{count:,} stamps are lost, since they preempted another probe; the port masks no interrupts"
+        notes.append(Note(text, "loss", kind=Outcome.DISTURBED, subjects=names))
+    if count := sum(closing.while_printing for closing in closings.values()):
+        text = f"{count:,} stamps came while the recorder was printing or setting up, and are left out"
+        notes.append(Note(text, kind=Outcome.DISTURBED))
+    if count := sum(closing.outside_runs for closing in closings.values()):
+        notes.append(Note(f"{count:,} stamps are left out, since no run had begun", "loss"))
+    spans = with_blanks(profile.spans, profile.scopes, short)
+    return attrs.evolve(profile, spans=spans, runs=tuple(facts), notes=tuple(notes))

@@ -10,7 +10,9 @@ from hwprof.planning.marks import idle_mark
 
 #: How much of a far memory is fetched at once, for its checksum.
 _CHUNK_BYTES = 256
-#: The samples take this part of the bulk budget, up to a number that is quick to sort on the target.
+#: What the recorder needs of the bulk budget to work at all.
+_LEAST_BYTES = 512
+#: The samples take this part of the rest, up to a number that is quick to sort on the target.
 _SAMPLE_SHARE, _SAMPLE_LIMITS = 3 / 4, (64, 16384)
 #: A sample holds its scope's id in 16 bits.
 _SAMPLED_SCOPES = 0xFFFF
@@ -43,13 +45,13 @@ def extension(plan: Plan, port: Port) -> Extension:
     chunk = _CHUNK_BYTES if options.checksums else 0
     sample_bytes = 2 + (4 if max([platform.clock_bits, *(c.bits for c in plan.counters)]) <= 32 else 8)
     budget = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
-    slots = int(np.clip(budget * _SAMPLE_SHARE // sample_bytes, *_SAMPLE_LIMITS)) | 1
+    slots = int(np.clip((budget - _LEAST_BYTES) * _SAMPLE_SHARE // sample_bytes, *_SAMPLE_LIMITS)) | 1
     facts = {"idle": idle_mark(plan.scopes), "stacks": stacks, "chunk_bytes": chunk, "sample_slots": slots}
     declarations, definitions = (
         templates.get_template(f"{name}.h.jinja").render(facts, options=options, port=port)
         for name in ("declarations", "definitions")
     )
-    size = 16 * options.stops_at_layers + chunk + 24 * stacks
+    size = 20 * options.stops_at_layers + chunk + 24 * stacks
     return Extension(declarations, definitions, size + (64 + slots * sample_bytes if options.sample else 0))
 
 

@@ -29,7 +29,7 @@ def add_diagnostics(profile: Profile, plan: Plan, printed: Sequence[Printed]) ->
     if options.stack:
         profile = with_stack(profile, runs, measured)
     if options.sample:
-        profile = with_samples(profile, runs)
+        profile = with_samples(profile, runs, options.sample, plan.platform.unit)
     return attrs.evolve(profile, notes=(*stop_notes(profile, runs), *profile.notes))
 
 

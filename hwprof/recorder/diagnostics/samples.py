@@ -14,9 +14,11 @@ _ANCHOR = "hwprof_sample"
 _ADDRESSES = 1 << 48
 #: Scopes that no sample fell in are worth a note once they take this share of the time.
 _UNSAMPLED = 0.02
+#: Fewer interrupts say little of their period.
+_ENOUGH = 10
 
 
-def with_samples(profile: Profile, runs: Sequence[Extras]) -> Profile:
+def with_samples(profile: Profile, runs: Sequence[Extras], asked: int, unit: str) -> Profile:
     """Share out each scope's own time among the addresses sampled in it, over all the whole runs."""
     whole = [
         run
@@ -55,6 +57,14 @@ def with_samples(profile: Profile, runs: Sequence[Extras]) -> Profile:
     elif missed >= _UNSAMPLED:
         text = f"{missed:.0%} of the time lies in scopes with no sample, and is in no function"
         notes.append(Note(f"{text}; sample more often, or for more runs"))
+    interrupts, total = sum(runs[run].interrupts for run in whole), sum(time.values())
+    if interrupts >= _ENOUGH and not asked / 2 < total / interrupts < asked * 2:
+        notes.append(
+            Note(
+                f"a sample came every {total // interrupts:,} {unit}, not every {asked:,}: the timer is the "
+                "application's, or its interrupt was held off. Code that keeps step with it is misjudged"
+            )
+        )
     return attrs.evolve(profile, functions=tuple(functions), notes=(*profile.notes, *notes))
 
 

@@ -60,7 +60,7 @@ def test_truncation_at_any_byte(sample, data):
     size = data.draw(st.integers(0, len(sample.log) - 3))
     profile = sample.check(sample.log[:size])
     last = sample.log[:size].rsplit(b"\n", 1)[-1]
-    assert profile is None or not profile.complete or (len(profile.runs) == 1 and b"@hwp1:R" not in last)
+    assert profile is None or not profile.complete or (len(profile.runs) == 1 and b"@hwp2:R" not in last)
 
 
 @settings(max_examples=120)
@@ -74,7 +74,7 @@ def test_one_changed_inserted_or_dropped_byte(sample, data, byte, keep):
 def test_each_missing_line(sample):
     for at, line in enumerate(sample.lines):
         profile = sample.check(b"".join(sample.lines[:at] + sample.lines[at + 1 :]))
-        assert profile.complete == line.startswith(b"@hwp1:H")
+        assert profile.complete == line.startswith(b"@hwp2:H")
         assert len(measured(profile)) > len(measured(sample.whole)) * 0.6
 
 
@@ -100,15 +100,15 @@ def test_lines_that_a_terminal_echoed_count_once(sample):
 
 
 def test_the_plan_stands_in_for_a_lost_header(sample):
-    log = b"".join(line for line in sample.lines if not line.startswith(b"@hwp1:H"))
+    log = b"".join(line for line in sample.lines if not line.startswith(b"@hwp2:H"))
     with pytest.raises(LogError, match="give its --plan"):
         decode(log)
     assert measured(decode(log, sample.plan)) == measured(sample.whole)
 
 
 def test_a_newer_format_is_refused(sample):
-    with pytest.raises(LogError, match=r"log format 2 is newer .* upgrade hwprof"):
-        decode(sample.log.replace(b"@hwp1:", b"@hwp2:"))
+    with pytest.raises(LogError, match=r"log format 3 is newer .* upgrade hwprof"):
+        decode(sample.log.replace(b"@hwp2:", b"@hwp3:"))
 
 
 def test_logs_of_two_programs_in_one_file_stay_apart(sample, tmp_path):

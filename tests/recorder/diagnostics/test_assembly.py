@@ -31,7 +31,7 @@ def test_the_markers_pulses_are_the_timeline(tmp_path, options):
 
 def test_nothing_is_added_to_the_probes_when_all_is_off():
     build = tiled_build()
-    assert not re.search("hwprof_(stop|go|sum|sample|measuring|marker)", build.artifacts["hwprof.h"])
+    assert not re.search(r"hwprof_(stop|go|sum|sample|measuring|marker)\(", build.artifacts["hwprof.h"])
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_no_cut_blames_a_layer_that_had_ended_or_not_begun(tmp_path):
     build = tiled_build(live=True, scopes="layer")
     build.write(tmp_path)
     lines = compile_program(tmp_path, network_code(build)).run().log.splitlines(keepends=True)
-    edges = [at for at, line in enumerate(lines) if line.startswith(b"@hwp1:X")]
+    edges = [at for at, line in enumerate(lines) if line.startswith(b"@hwp2:X")]
     found = [stops(decode(b"".join(lines[: at + 1]))) for at in edges]
     assert found == [[("plain",)], [()], [("tiled",)], [()], [("deep",)], [()]]
     assert stops(decode(b"".join(lines[:-1]))) == []

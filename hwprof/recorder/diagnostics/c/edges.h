@@ -1,6 +1,6 @@
 /* The pause at each edge of a layer. The stamps on either side of it take its time out of the run. */
 static HWPROF_BULK struct {
-  uint32_t stopped, mark, bytes, crc;
+  uint32_t stopped, warm, mark, bytes, crc;
 #if HWPROF_CHUNK_BYTES
   uint32_t chunk[HWPROF_CHUNK_BYTES / 4u];
 #endif
@@ -66,6 +66,11 @@ HWPROF_CALL void hwprof_go(void) {
   if (!hwprof_is_master() || !hwprof_edge.stopped) return;
   hwprof_print_edge();
 #if HWPROF_X_STACKS
+  if (!hwprof_edge.warm) { /* a first call into a shared library runs its loader, on the layer's stack */
+    hwprof_edge.warm = 1;
+    hwprof_resume();
+    hwprof_pause();
+  }
   hwprof_paint_stack(hwprof_core());
 #endif
   hwprof_resume();
