@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hwprof.cli import main
+from support.browser import start_browser
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -55,3 +56,10 @@ def cli(capfd):
         return SimpleNamespace(status=status, stdout=stdout, stderr=stderr)
 
     return run
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
+    driver = start_browser(request.param)
+    yield driver
+    driver.quit()

@@ -7,15 +7,17 @@ from typing import Any, ClassVar
 import pytest
 
 import hwprof
-from hwprof import Platform, Profile, Span
+from hwprof import Platform, Port, Profile, Span
 from hwprof.model.released import BULK_BUDGET, FAST_BUDGET
-from hwprof.testing.programs import Outcome, executions, require, write_program
+from hwprof.testing.abilities import check_samples, check_stack
+from hwprof.testing.programs import Outcome, build_probes, executions, require, write_program
 
 #: The longer loop has FACTOR times the iterations, and may take from half to twice that much longer.
 FACTOR = 8
 #: Interrupts, caches and other processes only ever add time, so the fastest of these rounds is judged.
 ROUNDS = 5
 STEPS, RUNS = 100, 3
+ARRAY_BYTES, SAMPLES = 256, 200
 ODD_NAME = '/conv.1 %d"\\'
 
 
@@ -36,6 +38,10 @@ class Conformance:
     patience = 1 << 25
     #: Optionally, a C statement that sets the clock to less than `patience` before it wraps.
     near_wrap = ""
+    #: For a port with no `on_every_core`: a C statement that calls `function(0)` on every worker and waits.
+    fork = ""
+    #: The time between samples, if the port has a sampler; 0 for 4,000 ticks or 100 microseconds.
+    sample_period = 0
 
     def run(self, sources: Sequence[Path]) -> str | bytes:
         """Compile and link `sources`, run the program on the target, and return all that it printed.
@@ -188,6 +194,38 @@ class Conformance:
         saved = hwprof.load(self._folder / "profile.json", registry=self._registry)
         require(saved.layers == profile.layers, f"{profile.layers} was read back as {saved.layers}")
 
+    def test_dump(self) -> None:
+        """`hwprof_dump` prints an unfinished run, from which the running region can be named."""
+        log = self._execute("dump", regions=["finished", "running"]).log
+        profile = hwprof.load(log, registry=self._registry)
+        stops = [note.subjects for note in profile.notes if note.kind is hwprof.Outcome.STOPPED]
+        require(stops == [("running",)], f"the run stopped in {stops}, not in 'running'; see {log}")
+        require(all(_durations(profile, "finished")), f"the region that finished has no time; see {log}")
+
+    def test_stack(self) -> None:
+        """Optional: an array on each core's stack shows in that region's figure, and in no other's."""
+        if not self._port.stack_low:
+            pytest.skip("the port gives no bounds of the stack")
+        outcome = self._execute("stack", regions=["small", "large"], stack=True)
+        if not any(outcome.said("low")):
+            pytest.skip("the port does not know the bounds of this program's stack")
+        check_stack(outcome, self._platform.cores, ARRAY_BYTES)
+
+    def test_sampler(self) -> None:
+        """Optional: samples come at about the period that was asked, in the code and region that ran."""
+        if not self._port.sampler:
+            pytest.skip("the port has no sampler")
+        check_samples(self._execute("sample", regions=["first", "second"], sample=self._period), SAMPLES)
+
+    @property
+    def _period(self) -> int:
+        return self.sample_period or (100_000 if self._platform.unit == "ns" else 4000)
+
+    @property
+    def _port(self) -> Port:
+        probes = hwprof.instrument(None, self.target, registry=self._registry, **self.options)
+        return build_probes(probes, self._folder)[1]
+
     @property
     def _platform(self) -> Platform:
         return self._registry.target(self.target).platform
@@ -195,12 +233,14 @@ class Conformance:
     def _execute(self, program: str, *, shifted: bool = False, **options: Any) -> Outcome:
         probes = hwprof.instrument(None, self.target, registry=self._registry, **self.options, **options)
         constants = {"iterations": self.iterations, "patience": self.patience}
+        constants |= {"array_bytes": ARRAY_BYTES, "samples": SAMPLES}
         sources, port = write_program(
             program,
             probes,
             self._folder,
             entry=self.entry,
             near_wrap=self.near_wrap,
+            fork=self.fork,
             constants=constants | {"factor": FACTOR, "rounds": ROUNDS, "steps": STEPS, "runs": RUNS},
             shifted=shifted,
         )

@@ -10,7 +10,7 @@ import jinja2
 import pytest
 
 import hwprof
-from hwprof import Fragments, Instrumentation, Port, Profile, Registry, Span
+from hwprof import Build, Fragments, Instrumentation, Port, Profile, Registry, Span
 
 _SOURCES = files(__package__) / "c"
 
@@ -21,6 +21,17 @@ def require(condition: object, complaint: str) -> None:
         pytest.fail(complaint, pytrace=False)
 
 
+def build_probes(probes: Instrumentation, folder: Path) -> tuple[Build, Port]:
+    """Return the probes of hand-marked regions, and the target's port."""
+    planner = probes.planner()
+    planner.add_manual_scopes()
+    build = planner.build(folder)
+    if build.fragments.port is None:
+        name = build.plan.platform.name
+        pytest.fail(f"{name} has no hwprof_port, so it runs no C recorder to check", pytrace=False)
+    return build, build.fragments.port
+
+
 def write_program(
     name: str,
     probes: Instrumentation,
@@ -28,6 +39,7 @@ def write_program(
     *,
     entry: str,
     near_wrap: str,
+    fork: str = "",
     constants: Mapping[str, int],
     shifted: bool,
 ) -> tuple[list[Path], Port]:
@@ -35,12 +47,8 @@ def write_program(
 
     With `shifted`, the recorder's clock is the port's plus the program's variable `check_shift`.
     """
-    planner = probes.planner()
-    planner.add_manual_scopes()
-    build = planner.build(folder)
-    port, platform = build.fragments.port, build.plan.platform
-    if port is None:
-        pytest.fail(f"{platform.name} has no hwprof_port, so it runs no C recorder to check", pytrace=False)
+    build, port = build_probes(probes, folder)
+    platform = build.plan.platform
     if shifted:
         fragments = _shifted(build.fragments, port, platform.clock_bits)
         artifacts = probes.target.ask("hwprof_artifacts", plan=build.plan, fragments=fragments, folder=folder)
@@ -49,7 +57,7 @@ def write_program(
 
     template = jinja2.Template(_read("check.h.jinja"), trim_blocks=True, keep_trailing_newline=True)
     shared = template.render(
-        platform=platform, port=port, entry=entry, near_wrap=near_wrap, constants=constants
+        platform=platform, port=port, entry=entry, near_wrap=near_wrap, fork=fork, constants=constants
     )
     (folder / "check.h").write_text(shared, "utf-8")
     sources = [folder / f"{name}.c", folder / "spin.c"]

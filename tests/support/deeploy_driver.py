@@ -16,7 +16,10 @@ from Deeploy.AbstractDataTypes import PointerClass
 from Deeploy.CommonExtensions.DataTypes import int8_t
 from Deeploy.DeeployTypes import CodeGenVerbosity, TransientBuffer
 from Deeploy.MemoryLevelExtension.MemoryLevels import MemoryHierarchy, MemoryLevel
-from Deeploy.MemoryLevelExtension.NetworkDeployers.MemoryLevelDeployer import MemoryDeployerWrapper
+from Deeploy.MemoryLevelExtension.NetworkDeployers.MemoryLevelDeployer import (
+    MemoryDeployerWrapper,
+    MemoryPlatformWrapper,
+)
 from Deeploy.MemoryLevelExtension.OptimizationPasses.MemoryLevelAnnotationPasses import (
     AnnotateDefaultMemoryLevel,
     AnnotateIOMemoryLevel,
@@ -27,12 +30,15 @@ from Deeploy.Targets.Generic.Deployer import GenericDeployer
 from Deeploy.Targets.Generic.Platform import GenericOptimizer, GenericPlatform
 from Deeploy.Targets.PULPOpen.Deployer import PULPDeployer
 from Deeploy.Targets.PULPOpen.Platform import MemoryPULPPlatformWrapper, PULPOptimizer, PULPPlatform
+from Deeploy.Targets.Snitch.Deployer import SnitchDeployer
+from Deeploy.Targets.Snitch.Platform import SnitchOptimizer, SnitchPlatform
 from Deeploy.TilingExtension.TilerExtension import Tiler, TilerDeployerWrapper
 
 PLATFORMS = {
     "generic": (GenericDeployer, GenericPlatform, GenericOptimizer),
     "cortexm": (CMSISDeployer, CMSISPlatform, CMSISOptimizer),
     "pulp": (PULPDeployer, PULPPlatform, PULPOptimizer),
+    "snitch": (SnitchDeployer, SnitchPlatform, SnitchOptimizer),
 }
 
 
@@ -87,9 +93,14 @@ def _two_buffers_in(memory):
     return BufferingTiler
 
 
+def add():
+    inputs, output = [_tensor(f"input_{index}", 1, 2000) for index in (0, 1)], _tensor("output_0", 1, 2000)
+    return gs.Graph([gs.Node("Add", "sum", inputs=inputs, outputs=[output])], inputs, [output])
+
+
 def make_deployer(folder, model="adds", platform="pulp", l1=None, l2=64000, home="L2", double=False):
     """Tile for `l1` bytes if that is given. Tensors live in `home`, whose loop `double` buffers twice."""
-    graph = {"adds": adds, "convs": convs}[model]()
+    graph = {"adds": adds, "convs": convs, "add": add}[model]()
     deployer_class, platform_class, optimizer = PLATFORMS[platform]
     inputs = [f"input_{index}" for index in range(len(graph.inputs))]
     deployer = deployer_class(
@@ -110,7 +121,8 @@ def make_deployer(folder, model="adds", platform="pulp", l1=None, l2=64000, home
         [MemoryLevel("L3", ["L2"], 1 << 24), MemoryLevel("L2", ["L3", "L1"], l2), fast]
     )
     hierarchy.setDefaultMemoryLevel(home)
-    deployer.Platform = MemoryPULPPlatformWrapper(deployer.Platform, hierarchy, fast)
+    wrapper = MemoryPlatformWrapper if platform == "snitch" else MemoryPULPPlatformWrapper
+    deployer.Platform = wrapper(deployer.Platform, hierarchy, fast)
     annotations = [AnnotateIOMemoryLevel(home), AnnotateDefaultMemoryLevel(hierarchy)]
     tiler = _two_buffers_in({"L2": "L1", "L3": "L2"}[home] if double else None)
     deployer = TilerDeployerWrapper(MemoryDeployerWrapper(deployer, annotations), tiler)

@@ -1,6 +1,7 @@
 """Building hand-marked programs for the host, with the recorder's optional abilities."""
 
 import subprocess
+from collections import Counter
 
 import hwprof
 from hwprof import Outcome
@@ -43,3 +44,11 @@ def by_name(profile, column):
     for span in map(profile.span, profile.rows(hwprof.Kind.LAYER, hwprof.Kind.REGION).tolist()):
         found.setdefault(span.scope.name, []).append(span.values.get(column))
     return found
+
+
+def shares(profile):
+    """Map each sampled function to its share of the time."""
+    times = Counter()
+    for time in profile.functions:
+        times.update({frame.function: time.duration for frame in time.stack[:1]})
+    return {name: time / times.total() for name, time in times.items()}

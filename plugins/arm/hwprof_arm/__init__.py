@@ -26,6 +26,9 @@ DWT_ONLY = attrs.evolve(
     CORTEXM, name="cortexm-dwt", description="Arm Cortex-M: the DWT alone, never SysTick", options=()
 )
 
+#: The recorder lengthens a period by up to a quarter.
+_LONGEST_SAMPLE = 10_000_000
+
 
 @hookimpl
 def hwprof_platforms() -> list[Platform]:
@@ -47,16 +50,21 @@ def hwprof_counter_setup(plan: Plan) -> Fragment:
 def hwprof_port(plan: Plan) -> Port:
     """Use the architecture's registers alone, so that no vendor's header is needed."""
     uses_systick = plan.platform.name != DWT_ONLY.name
+    samples = uses_systick and plan.options.sample is not None
+    if samples and (plan.options.sample or 0) > _LONGEST_SAMPLE:
+        raise OptionError(f"SysTick has 24 bits, so sample can be at most {_LONGEST_SAMPLE:,} cycles")
     declarations = f"#define HWPROF_CORTEXM_SYSTICK {int(uses_systick)}\n"
+    declarations += f"#define HWPROF_CORTEXM_SAMPLES {int(samples)}\n"
     if handler := plan.options.plugin.get("systick_handler"):
         if not (isinstance(handler, str) and re.fullmatch(r"[A-Za-z_]\w*", handler, re.ASCII)):
             raise OptionError(f"systick_handler must be the name of a C function, not {handler!r}")
         declarations += f"#define HWPROF_CORTEXM_HANDLER {handler}\n"
-    systick = ["systick.c", "handler.c" if handler else "vectors.c"] if uses_systick else []
+    systick = ["systick.c", *["sampler.c"] * samples, "handler.c" if handler else "vectors.c"]
+    sources = [*systick * uses_systick, *["stack.c"] * plan.options.stack, "port.c"]
     return Port(
         headers=("stdio.h",),
         declarations=declarations + _source("port.h"),
-        definitions="".join(map(_source, [*systick, "port.c"])),
+        definitions="".join(map(_source, sources)),
         clock="hwprof_cortexm_clock()",
         counters={name: f"hwprof_cortexm_event({event.address:#x}u)" for name, event in EVENTS.items()},
         mask_interrupts="hwprof_cortexm_mask()",
@@ -64,6 +72,10 @@ def hwprof_port(plan: Plan) -> Port:
         check_clock="hwprof_cortexm_check()",
         after_run="hwprof_cortexm_stop()",
         print_line="HWPROF_PRINT_LINE(line)",
+        stack_low="hwprof_cortexm_stack(0)",
+        stack_high="hwprof_cortexm_stack(1)",
+        # The interrupt also keeps the clock, so it comes throughout a run.
+        sampler="(void)on" if uses_systick else "",
     )
 
 

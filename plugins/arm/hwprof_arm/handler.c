@@ -1,10 +1,29 @@
 /* The application's own vector table or handler has SysTick's periods counted. */
 
-void HWPROF_CORTEXM_HANDLER(void) {
+HWPROF_INLINE void hwprof_cortexm_count_period(void) {
   hwprof_cortexm_state *state = &hwprof_cortexm;
   if (state->source == HWPROF_CORTEXM_COUNTED) state->end = state->end + state->period;
   state->called = 1;
 }
+
+#if HWPROF_CORTEXM_SAMPLES
+static __attribute__((used)) void hwprof_cortexm_handle(const uint32_t *frame) {
+  hwprof_cortexm_count_period();
+  hwprof_cortexm_tick(frame);
+}
+
+HWPROF_BARE void HWPROF_CORTEXM_HANDLER(void) {
+  __asm__ __volatile__(
+      ".syntax unified\n"
+      "   push {r0, lr}\n" HWPROF_FIND_FRAME(8)
+      "   bl %c0\n"
+      "   pop {r0, pc}"
+      :
+      : "i"(hwprof_cortexm_handle));
+}
+#else
+void HWPROF_CORTEXM_HANDLER(void) { hwprof_cortexm_count_period(); }
+#endif
 
 /* Wait for the timer to wrap twice at most, and return whether the handler has ever run. */
 HWPROF_INLINE int hwprof_cortexm_handler_runs(const hwprof_cortexm_state *state) {

@@ -28,6 +28,10 @@ static void hwprof_cortexm_start(void) {
   } else if (HWPROF_CORTEXM_DWT && hwprof_cortexm_start_cycles()) {
     state->source = HWPROF_CORTEXM_CYCLES;
     state->events = !(HWPROF_DWT_CTRL & 1u << 24); /* NOPRFCNT */
+#if HWPROF_CORTEXM_SAMPLES /* SysTick counts the same cycles. If its interrupt cannot be had, the times still can */
+    if (hwprof_cortexm_start_systick(state) || state->source != HWPROF_CORTEXM_COUNTED)
+      state->source = HWPROF_CORTEXM_CYCLES;
+#endif
   } else {
 #if HWPROF_CORTEXM_SYSTICK
     problem = hwprof_cortexm_start_systick(state);

@@ -70,6 +70,8 @@ typedef struct {
 #endif
 } hwprof_cortexm_state;
 
+#define hwprof_cortexm HWPROF_OWN(hwprof_cortexm)
+#define hwprof_cortexm_systick HWPROF_OWN(hwprof_cortexm_systick)
 extern hwprof_cortexm_state hwprof_cortexm;
 
 HWPROF_INLINE uint32_t hwprof_cortexm_mask(void) {

@@ -7,6 +7,20 @@
 /* With a shorter period, the interrupts would take a noticeable part of the time. */
 #define HWPROF_SYST_SHORTEST 999u
 
+/* The reload value with which the probes start the timer. */
+#ifdef HWPROF_SAMPLE
+#define HWPROF_SYST_FIRST (HWPROF_SAMPLE - 1u)
+#else
+#define HWPROF_SYST_FIRST HWPROF_SYST_TOP
+#endif
+
+/* GCC would add a stack protector's code even to a naked function. */
+#if defined(__clang__) || __GNUC__ >= 11
+#define HWPROF_BARE __attribute__((naked, no_instrument_function, no_stack_protector))
+#else
+#define HWPROF_BARE __attribute__((naked, no_instrument_function, optimize("no-stack-protector")))
+#endif
+
 HWPROF_CALL uint32_t hwprof_cortexm_systick(void) {
   hwprof_cortexm_state *state = &hwprof_cortexm;
   uint32_t mask = hwprof_cortexm_mask(), left = HWPROF_SYST_CVR, now = state->end;
@@ -59,8 +73,9 @@ static int hwprof_cortexm_take_interrupt(hwprof_cortexm_state *state);
 HWPROF_INLINE uint8_t hwprof_cortexm_start_systick(hwprof_cortexm_state *state) {
   uint32_t mask;
   if (state->ours && hwprof_cortexm_changed(state)) state->ours = 0;
-  if (!(HWPROF_SYST_CSR & HWPROF_SYST_ENABLE)) {
-    HWPROF_SYST_RVR = HWPROF_SYST_TOP;
+  if (!(HWPROF_SYST_CSR & HWPROF_SYST_ENABLE) ||
+      (HWPROF_CORTEXM_SAMPLES && state->ours && HWPROF_SYST_RVR == HWPROF_SYST_TOP)) {
+    HWPROF_SYST_RVR = HWPROF_SYST_FIRST;
     HWPROF_SYST_CVR = 0;
     HWPROF_SYST_CSR = HWPROF_SYST_ENABLE | HWPROF_SYST_CLKSOURCE;
     state->ours = 1;
@@ -70,6 +85,7 @@ HWPROF_INLINE uint8_t hwprof_cortexm_start_systick(hwprof_cortexm_state *state) 
   if (hwprof_cortexm_takes_interrupts() && hwprof_cortexm_take_interrupt(state)) return 0;
   if (!state->ours) return HWPROF_CORTEXM_TAKEN;
   mask = hwprof_cortexm_mask();
+  if (HWPROF_CORTEXM_SAMPLES) HWPROF_SYST_RVR = HWPROF_SYST_TOP;
   HWPROF_SYST_CVR = 0;
   hwprof_cortexm_switch(state, HWPROF_CORTEXM_POLLED);
   hwprof_cortexm_unmask(mask);

@@ -1,13 +1,6 @@
 /* The application's vector table does not count SysTick's periods. So during a run another stands in,
  * which does, and which passes every exception on to the application's own handler. */
 
-/* GCC would add a stack protector's code even to a naked function. */
-#if defined(__clang__) || __GNUC__ >= 11
-#define HWPROF_BARE __attribute__((naked, no_instrument_function, no_stack_protector))
-#else
-#define HWPROF_BARE __attribute__((naked, no_instrument_function, optimize("no-stack-protector")))
-#endif
-
 /* It jumps, and leaves the registers as they were, since an operating system's handlers depend on them. */
 static HWPROF_BARE void hwprof_cortexm_forward(void) {
   __asm__ __volatile__(
@@ -25,6 +18,12 @@ static HWPROF_BARE void hwprof_cortexm_forward(void) {
       "   ldr r2, [r0, %3]\n"
       "   adds r1, r1, r2\n"
       "   str r1, [r0, %2]\n"
+#if HWPROF_CORTEXM_SAMPLES
+      "   push {r0, lr}\n" HWPROF_FIND_FRAME(24)
+      "   bl %c5\n"
+      "   pop {r0, r1}\n"
+      "   mov lr, r1\n"
+#endif
       "   ldr r0, [r0, %4]\n"
       "2: str r0, [sp, #12]\n"
       "   pop {r0, r1, r2, pc}\n"
@@ -33,7 +32,11 @@ static HWPROF_BARE void hwprof_cortexm_forward(void) {
       :
       : "i"(&hwprof_cortexm), "i"(offsetof(hwprof_cortexm_state, vectors)),
         "i"(offsetof(hwprof_cortexm_state, end)), "i"(offsetof(hwprof_cortexm_state, period)),
-        "i"(offsetof(hwprof_cortexm_state, handler)));
+        "i"(offsetof(hwprof_cortexm_state, handler))
+#if HWPROF_CORTEXM_SAMPLES
+        , "i"(hwprof_cortexm_tick)
+#endif
+  );
 }
 
 static void hwprof_cortexm_ignore(void) {}

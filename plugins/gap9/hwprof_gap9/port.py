@@ -20,9 +20,10 @@ def make_port(plan: Plan) -> Port:
     selected = {counter.name: EVENTS[counter.name].sdk_name for counter in plan.counters}
     names = dict.fromkeys(("CYCLES", "INSTR", "ST", *selected.values()))
     events = "".join(Template(_source("event.h")).substitute(name=name) for name in names)
+    stack = _source("stack.c") if plan.options.stack else ""
     return Port(
         declarations=_source("port.h") + events + (_source("direct.h") if direct else ""),
-        definitions=_source("port.c") + _source("direct.c" if direct else "sdk.c"),
+        definitions=_source("port.c") + _source("direct.c" if direct else "sdk.c") + stack,
         clock="HWPROF_GAP9_TIMER" if direct else "hwprof_gap9_read_CYCLES()",
         counters={name: f"hwprof_gap9_read_{sdk_name}()" for name, sdk_name in selected.items()},
         core_id="pi_core_id()",
@@ -32,10 +33,14 @@ def make_port(plan: Plan) -> Port:
         pause="pi_perf_stop()",
         resume="pi_perf_start()",
         clock_pauses=True,
+        mask_interrupts="hwprof_gap9_mask()",
+        unmask_interrupts="hwprof_gap9_unmask(saved)",
         fast_section="PI_L1",
         fast_starts_zeroed=False,  # the public SDK loads L1 as the cluster opens, but 5.x is not known to
         bulk_section="PI_L2",
         copy="hwprof_gap9_copy(to, from, bytes)",
+        stack_low="hwprof_gap9_stack(0)",
+        stack_high="hwprof_gap9_stack(1)",
     )
 
 

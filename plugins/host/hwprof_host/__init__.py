@@ -42,13 +42,14 @@ def hwprof_counter_setup(plan: Plan) -> Fragment:
 @hookimpl
 def hwprof_port(plan: Plan) -> Port:
     """Read the monotonic clock and print to standard output."""
-    declarations, definitions = _source("clock.h"), _source("signals.c")
+    declarations, definitions = _source("clock.h") + "#define HWPROF_PORT_EXITS\n", _source("signals.c")
     if plan.counters:
         declarations += f"#define HWPROF_HOST_COUNTERS {len(plan.counters)}\n" + _source("perf.h")
         definitions += _source("perf.c")
     clock = "hwprof_host_clock()"
     if plan.options.plugin.get("own_time"):
         clock = "hwprof_host_own_time()"
+        declarations += "#define hwprof_host_own_time HWPROF_OWN(hwprof_host_own_time)\n"
         declarations += "uint64_t hwprof_host_own_time(void);\n"
         definitions += _source("own_time.c")
     if plan.options.sample:

@@ -30,7 +30,7 @@ static void hwprof_host_last_words(void)
 {
     /* A child of fork holds a copy of the records, and printing that is cut into cannot start again. */
     if (getpid() == hwprof_host_process && !hwprof_host_printing)
-        hwprof_dump();
+        hwprof_at_exit();
 }
 
 static void hwprof_host_die(int number)

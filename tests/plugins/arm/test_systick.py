@@ -3,6 +3,7 @@
 import pytest
 
 import hwprof
+from hwprof import ABSENT, Kind
 from hwprof.testing import Conformance
 from support.cortexm import CYCLES_PER_INSTRUCTION, run_on_qemu
 
@@ -126,8 +127,9 @@ def test_without_interrupts_short_regions_are_right_and_long_ones_refused(marked
         "MASK(); HWPROF_BEGIN(network); for (int i = 0; i < 3; i++) WORK(5000000); HWPROF_END(network);"
         f"WORK({LONG // 2});"
     )
-    assert [run.complete for run in profile.runs] == [True, False]
-    assert profile.layers[0].maximum == pytest.approx(3 * cycles(5_000_000), abs=400)
+    *short, long = profile.spans.duration[profile.rows(Kind.REGION)].tolist()
+    assert short == pytest.approx([cycles(5_000_000)] * 3, abs=400)
+    assert (long, profile.complete) == (ABSENT, False)
     assert any("over 15 million cycles" in note.text for note in profile.notes)
 
 

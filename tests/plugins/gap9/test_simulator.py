@@ -1,11 +1,7 @@
 """The port on GVSoC's GAP9 model, with the vendor's runtime."""
 
-import os
 import re
-import shlex
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -13,8 +9,8 @@ import hwprof
 from hwprof import Kind, LogError
 from hwprof.testing import Conformance
 from support.deeploy_tree import ADD, KWS, Tree
+from support.simulator import HARNESS, simulate
 
-HARNESS = Path(__file__).parent / "harness"
 THREE_COUNTERS = "--counters=active_cycles,instructions,load_stalls"
 PROGRAM = """
 #define HWPROF_IMPLEMENTATION
@@ -33,19 +29,10 @@ static void entry(void) {
 """
 
 
-def simulate(command, folder):
-    command = [*shlex.split(command), folder]
-    done = subprocess.run(command, env=os.environ | {"CHIP": "gap9"}, capture_output=True, text=True)
-    assert "Errors: 0 out of" in done.stdout, (done.stdout + done.stderr)[-2000:]
-    log = folder / "run.log"
-    log.write_text(done.stdout)
-    return log
-
-
 def on_controller(command, folder, program):
     shutil.copytree(HARNESS, folder, dirs_exist_ok=True)
     (folder / "program.h").write_text(program)
-    return simulate(command, folder)
+    return simulate(command, folder, "gap9")
 
 
 class TestDefault(Conformance):
@@ -104,7 +91,7 @@ def network(sim_command, deeploy_checkout, tmp_path):
             [] if probes is None else ["hwprof", "record", "-t", "gap9", "--generate-only", *probes, "--"]
         )
         tree.succeed(*record, *tree.generator(model, folder, "--defaultMemLevel=L2", *flags, platform="GAP9"))
-        log = simulate(sim_command, folder)
+        log = simulate(sim_command, folder, "gap9")
         return int(re.search(r"Runtime: (\d+)", log.read_text())[1]), log
 
     return run

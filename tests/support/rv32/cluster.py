@@ -23,6 +23,7 @@ MEMORY_BYTES = 0x1C400000
 ACTIVE, INSTRUCTIONS, LOADS, STORES, JUMPS, BRANCHES, TAKEN = 0, 1, 5, 6, 7, 8, 9
 _EVENT_OF_OPCODE = {0x03: LOADS, 0x23: STORES, 0x6F: JUMPS, 0x67: JUMPS, 0x63: BRANCHES}
 _SYSTEM, _PCER, _PCMR, _HART, _PCCR = 0x73, 0xCC0, 0xCC1, 0xF14, 0x780
+_MSTATUS = 0x300
 _COUNTING, _SATURATING = 1, 2
 #: The numbers of sdk.c.
 EXIT, PRINT, FORK, SWITCH, JOIN = range(5)
@@ -111,7 +112,10 @@ class Cluster:
 
     def _csr(self, core, word):
         number, source, target = word >> 20, word >> 15 & 31, word >> 7 & 31
-        if target:
+        if number == _MSTATUS:  # nothing interrupts these cores
+            if target:
+                self.cpu.reg_write(UC_RISCV_REG_X0 + target, 0)
+        elif target:
             # As on the chips, there is no mcycle; as on GVSoC, the set-up cannot be read back.
             assert number == _HART or 0 <= number - _PCCR < 17, f"read of CSR {number:#x}"
             self.cpu.reg_write(

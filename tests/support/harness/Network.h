@@ -1,6 +1,7 @@
-/* A network without inputs or outputs, through which Deeploy's harness calls entry() on the controller. */
 #include <stdint.h>
+#ifndef DEEPLOY_SNITCH_PLATFORM
 #include <stdio.h>
+#endif
 
 void InitNetwork(uint32_t core, uint32_t cores);
 void RunNetwork(uint32_t core, uint32_t cores);
