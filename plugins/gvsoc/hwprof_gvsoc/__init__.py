@@ -1,0 +1,44 @@
+"""GVSoC's instruction traces: the functions and source lines inside each layer."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from hwprof import Executable, Option, OptionError, Profile, Tracing, hookimpl
+
+
+@hookimpl
+def hwprof_inputs() -> list[Option]:
+    return [
+        Option("trace", "GVSoC's instruction trace: a file, a pipe, -, or a quoted pattern. Needs --elf.")
+    ]
+
+
+@hookimpl
+def hwprof_open_inputs(inputs: Mapping[str, Any], sources: Sequence[str]) -> dict[str, Any] | None:
+    """Read the trace first: a simulator that writes it into a pipe has not yet printed its log."""
+    if "trace" not in inputs:
+        return None
+    from hwprof_gvsoc.reading import read_trace
+
+    if "elf" not in inputs:
+        raise OptionError("--trace needs the program that ran: give its ELF file with --elf")
+    if inputs["trace"] == "-" and "-" in sources:
+        raise OptionError("the log and the trace cannot both come from standard input")
+    return {"trace": read_trace(inputs["trace"])}
+
+
+@hookimpl
+def hwprof_enrich_profile(profile: Profile, inputs: Mapping[str, Any]) -> Profile | None:
+    if "trace" not in inputs:
+        return None
+    from hwprof_gvsoc.attribution import with_functions
+
+    return with_functions(profile, inputs["trace"], Executable(inputs["elf"]))
+
+
+@hookimpl
+def hwprof_tracing(core: int | None) -> AbstractContextManager[Tracing]:
+    from hwprof_gvsoc.recording import trace_command
+
+    return trace_command(core)
