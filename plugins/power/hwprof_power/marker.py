@@ -1,0 +1,154 @@
+"""Alignment by a pin that is high while time is measured, and low while the recorder prints."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hwprof import LogError, Note
+from hwprof_power.placement import DRIFT_LIMIT, Alignment, Placement, drift_text
+from hwprof_power.timeline import Timeline
+from hwprof_power.trace import Floats, Pulses, Trace
+
+#: A pulse of fewer samples may be missed, or be a glitch, so it is counted on neither side.
+_VISIBLE = 3
+#: How far a pulse may differ from what the others predict: in samples, and as a share of its length.
+_EDGE_SAMPLES, _WANDER = 2, 0.005
+#: A pin with more pulses than this is something else, such as a serial line.
+_MOST_COMPARED = 20_000_000
+
+
+class Mismatch(LogError):
+    """A pin's pulses are not this profile's."""
+
+
+def by_marker(
+    runs: Sequence[Timeline],
+    trace: Trace,
+    pin: str,
+    *,
+    rate_hz: float | None,
+    driven: bool,
+    near: float | None,
+) -> Alignment:
+    """Match the runs with consecutive pulses. `near` chooses among several matches.
+
+    Unless the pin was `driven` by the probes, it may also have been high while they printed.
+    """
+    pulses = trace.pins[pin]
+    visible = pulses.falls - pulses.rises >= (_VISIBLE - 0.5) * trace.period
+    pulses = Pulses(pulses.rises[visible], pulses.falls[visible])
+    fits, reasons = [], []
+    for around in _readings(runs, driven):
+        try:
+            fits.append(_match(runs, pulses, trace.period, rate_hz, near, around))
+        except Mismatch as error:
+            reasons.append(error)
+    if not fits:
+        raise Mismatch(f"{pin} {reasons[0]}")
+    placements, rate = min(fits, key=lambda fit: abs(fit[1] - (rate_hz or 0)))
+    for placement in placements:
+        edges = np.r_[placement.begins, placement.ends]
+        if (trace.lost(edges + trace.period) > trace.lost(edges - trace.period)).any():
+            raise Mismatch(f"{pin} changes where the trace has lost samples")
+
+    notes: tuple[Note, ...] = ()
+    method = f"aligned by the marker on {pin}"
+    if rate_hz:
+        method += f"; {drift_text(rate, rate_hz)}"
+    else:
+        text = f"the marker implies a clock of {rate / 1e6:.4g} MHz; give --clock-mhz to have that checked"
+        notes = (Note(text, "info"),)
+    idle = _idle(runs, pulses, trace, rate)
+    return Alignment(placements=placements, rate_hz=rate, method=method, idle=idle, notes=notes)
+
+
+def _readings(runs: Sequence[Timeline], driven: bool) -> Iterator[bool]:
+    yield False
+    if not driven and all(each.run.paused and each.pauses is not None for each in runs):
+        yield True
+
+
+def _match(
+    runs: Sequence[Timeline],
+    pulses: Pulses,
+    period: float,
+    rate_hz: float | None,
+    near: float | None,
+    around: bool,
+) -> tuple[list[Placement], float]:
+    """With `around`, each pulse is a whole run and its printing."""
+    widths = pulses.falls - pulses.rises
+    lengths = [np.array([r.length + (r.run.paused or 0)]) if around else np.diff(r.cuts) for r in runs]
+    if not len(widths):
+        raise Mismatch(f"has no whole pulse of {_VISIBLE} samples or more")
+    every = np.concatenate(lengths)
+    seen = every / (rate_hz or every.max() / widths.max()) >= _VISIBLE * period
+    first, rate = _first_pulse(every[seen], pulses, period, rate_hz, near)
+
+    # A stretch that is too short to see goes at the edge of the one before it.
+    index = first + (np.cumsum(seen) - 1).clip(min=0)
+    begins = np.where(seen | (np.cumsum(seen) == 0), pulses.rises[index], pulses.falls[index])
+    ends = np.where(seen, pulses.falls[index], begins)
+    splits = np.cumsum([len(each) for each in lengths])[:-1]
+    placements = []
+    for run, own_begins, own_ends in zip(runs, np.split(begins, splits), np.split(ends, splits), strict=True):
+        if around:
+            assert run.pauses is not None
+            scale = (own_ends[0] - own_begins[0]) / (run.length + (run.run.paused or 0))
+            own_begins = own_begins[0] + scale * (run.cuts[:-1] + np.cumsum(np.r_[0, run.pauses]))
+            own_ends = own_begins + scale * np.diff(run.cuts)
+        placements.append(Placement(run, own_begins, own_ends))
+    return placements, rate
+
+
+def _first_pulse(
+    lengths: Floats, pulses: Pulses, period: float, rate_hz: float | None, near: float | None
+) -> tuple[int, float]:
+    """Return where the pulses with these `lengths` begin, and the rate that they imply."""
+    widths, count = pulses.falls - pulses.rises, len(lengths)
+    if not count:
+        raise Mismatch(f"cannot show a run, since one lasts fewer than {_VISIBLE} samples")
+    if len(widths) < count:
+        raise Mismatch(
+            f"has {len(widths):,} whole pulses, and the profile's runs and pauses make {count:,}; "
+            "capture the trace and the log of the same execution, from start to end"
+        )
+    if (len(widths) - count + 1) * count > _MOST_COMPARED:
+        raise Mismatch(f"has {len(widths):,} pulses, far more than the profile's {count:,}")
+    windows = sliding_window_view(widths, count)
+    rates = lengths.sum() / windows.sum(axis=1)
+    allowed = _EDGE_SAMPLES * period + _WANDER * windows
+    fit = (np.abs(windows - lengths / rates[:, None]) <= allowed).all(axis=1)
+    if not fit.any():
+        raise Mismatch("has pulses whose lengths are not in the proportions of the profile's runs and pauses")
+    if rate_hz:
+        error = np.where(fit, np.abs(rates / rate_hz - 1), np.inf)
+        fit &= error <= DRIFT_LIMIT + count * period * rate_hz / lengths.sum()
+        if not fit.any():
+            high = windows[np.argmin(error)].sum()
+            raise Mismatch(
+                f"is high for {high * 1e3:.4g} ms, "
+                f"and the profile lasts {lengths.sum() / rate_hz * 1e3:.4g} ms; "
+                "check --clock-mhz, and that the trace is of this execution"
+            )
+    firsts = np.flatnonzero(fit)
+    starts = ", ".join(f"{time:.9g}" for time in pulses.rises[firsts[:4]]) + ", ..." * (len(firsts) > 4)
+    if near is not None:
+        distances = np.abs(pulses.rises[firsts] - near)
+        firsts = firsts[[np.argmin(distances)]]
+        if distances.min() > widths[firsts[0]] / 2:
+            raise Mismatch(f"starts a matching run at {starts} s, and none at --power-offset {near:g}")
+    if len(firsts) > 1:
+        raise Mismatch(
+            f"fits the profile in {len(firsts):,} places, at {starts} s; choose one with --power-offset"
+        )
+    return int(firsts[0]), float(rates[firsts[0]])
+
+
+def _idle(runs: Sequence[Timeline], pulses: Pulses, trace: Trace, rate: float) -> tuple[Floats, Floats]:
+    """Any pulse may be followed by printing. If its length is unknown, only the start is sure to be idle."""
+    if any(each.run.paused is None and each.run.master_core is not None for each in runs):
+        return np.array([trace.start]), pulses.rises[:1]
+    printing = max(each.run.paused or 0 for each in runs) / rate
+    return np.r_[trace.start, pulses.falls + printing], np.r_[pulses.rises, trace.end]
