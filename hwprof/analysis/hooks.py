@@ -25,4 +25,8 @@ def hwprof_inputs() -> list[Option]:
 
 @hookimpl(trylast=True)  # after the compilers' plugins, which know what their passes fuse
 def hwprof_enrich_profile(profile: Profile, inputs: Mapping[str, Any]) -> Profile | None:
-    return with_model(profile, inputs[MODEL], profile.provenance.model) if MODEL in inputs else None
+    return (
+        with_model(profile, inputs[MODEL], profile.provenance.model or "the model")
+        if MODEL in inputs
+        else None
+    )

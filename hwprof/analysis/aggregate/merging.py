@@ -7,6 +7,8 @@ import numpy as np
 
 from hwprof.model import Kind, Note, Profile, concatenate
 from hwprof.model.errors import LogError
+from hwprof.model.note import gathered
+from hwprof.model.provenance import Origin
 
 #: Passes run the same code, so their elapsed times differ only by the chip's own jitter.
 TOLERANCE = 0.02
@@ -18,13 +20,28 @@ _SMALL_LAYER = 0.25
 def combine(profiles: Sequence[Profile]) -> Profile:
     """Merge passes of one program that counted different events; keep anything else as separate runs."""
     first = profiles[0]
+    several = len({profile.provenance.files for profile in profiles}) > 1
     counters = {profile.counters for profile in profiles}
     if len(counters) == len(profiles) > 1 and all(
         profile.complete and _same_structure(first, profile) and _elapsed_mismatch(first, profile) is None
         for profile in profiles
     ):
-        return merge_passes(profiles)
-    return concatenate(profiles)
+        whole = merge_passes([_signed(each, runs=False) if several else each for each in profiles])
+    else:
+        whole = concatenate([_signed(each, runs=True) if several else each for each in profiles])
+    return attrs.evolve(whole, notes=gathered(whole.notes)) if several else whole
+
+
+def _signed(profile: Profile, *, runs: bool) -> Profile:
+    """Mark a profile's notes, and perhaps its runs, with the file that it was read from."""
+    if len(files := profile.provenance.files) != 1:
+        return profile
+    origin = Origin(files[0], profile.source, profile.provenance.model, profile.absent) if runs else None
+    return attrs.evolve(
+        profile,
+        runs=tuple(attrs.evolve(run, origin=run.origin or origin) for run in profile.runs),
+        notes=tuple(attrs.evolve(note, files=note.files or files) for note in profile.notes),
+    )
 
 
 def merge_passes(passes: Sequence[Profile]) -> Profile:

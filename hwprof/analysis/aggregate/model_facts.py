@@ -26,7 +26,7 @@ def with_model(profile: Profile, graph: Graph, name: str) -> Profile:
     )
     left = sum(scope.id not in matches and scope.operations is None for scope in layers)
     text = f"{len(matches):,} of {len(layers):,} layers are nodes of {name}"
-    text += f"; {left:,} were fused or renamed, so their operations stay unknown" * bool(left)
+    text += f"; {left:,} were added, fused or renamed, so their operations stay unknown" * bool(left)
     return attrs.evolve(profile, scopes=scopes, notes=(*profile.notes, Note(text, "info")))
 
 

@@ -101,20 +101,26 @@ def _fold_by_path(program: Profile) -> Tree:
     scopes, parents = [_NO_NETWORK], [ABSENT]
     known: dict[tuple[int, int], int] = {}
 
-    def place(above: int, scope: Scope) -> tuple[int, int]:
+    has_network = len(program.rows(Kind.NETWORK)) > 0
+    rootless = (spans.parent < 0) & has_network
+
+    def place(above: int, scope: Scope, between_runs: bool) -> tuple[int, int]:
         """Return a row's node, and the node that takes its children."""
         if scope.kind is Kind.NETWORK:
             scopes[ROOT] = scope
         outer = above
-        while outer != ABSENT and scopes[outer] is not scope:
+        while outer != ABSENT and scopes[outer].id != scope.id:
             outer = parents[outer]
         if outer != ABSENT:
             return outer, above
-        if (above, scope.id) not in known:
-            known[above, scope.id] = len(scopes)
-            scopes.append(scope)
+        key = (ABSENT if between_runs else above, scope.id)
+        if key not in known:
+            known[key] = len(scopes)
+            scopes.append(
+                attrs.evolve(scope, parallel=True) if between_runs else scope
+            )  # no part of the total
             parents.append(above)
-        return known[above, scope.id], known[above, scope.id]
+        return known[key], known[key]
 
     node = np.zeros(len(spans), np.int64)
     holder = np.full(len(spans) + 1, ABSENT)  # the extra entry answers for rows with no parent
@@ -129,6 +135,6 @@ def _fold_by_path(program: Profile) -> Tree:
         placed = np.zeros((len(paths), 2), np.int64)
         for position in np.argsort(first):
             under, scope = divmod(int(paths[position]), len(program.scopes))
-            placed[position] = place(under, program.scopes[scope])
+            placed[position] = place(under, program.scopes[scope], bool(rootless[rows[first[position]]]))
         node[rows], holder[rows] = placed[path].T
     return Tree(scopes, np.array(parents), node, spans.recursive())

@@ -3,9 +3,8 @@
 import attrs
 import numpy as np
 
-from hwprof.model import Kind, Profile
+from hwprof.model import ABSENT, Kind, Profile
 from hwprof.model.errors import OptionError
-from hwprof.model.functions import of_runs
 from hwprof.model.spans import MAXIMUM, MINIMUM, PROBE_COST
 
 
@@ -40,11 +39,8 @@ def split_programs(profile: Profile) -> list[Profile]:
         return [profile]
     programs = []
     for wanted in labels:
-        own = spans.take(np.flatnonzero(label[root] == wanted))
-        runs, run = np.unique(own.run, return_inverse=True)
-        own_runs = tuple(profile.runs[number] for number in runs)
-        own, functions = attrs.evolve(own, run=run), of_runs(profile.functions, runs.tolist())
-        programs.append(attrs.evolve(profile, spans=own, runs=own_runs, functions=functions))
+        rows = np.flatnonzero(label[root] == wanted)
+        programs.append(profile.part(np.unique(spans.run[rows]).tolist(), rows))
     return programs
 
 
@@ -54,7 +50,8 @@ def without_probe_cost(profile: Profile) -> Profile:
     cost = spans.column(PROBE_COST)
     if not (cost >= 0).any():
         raise OptionError("this profile does not record what its probes cost, so it cannot be corrected")
-    duration = np.where(spans.duration < 0, spans.duration, (spans.duration - cost.clip(0)).clip(0))
+    # A raw figure among corrected ones would mislead, so one whose cost is not known has no value.
+    duration = np.where(np.minimum(spans.duration, cost) < 0, ABSENT, (spans.duration - cost).clip(0))
     # The cost is known for a total, and not for its shortest and longest execution.
     values = {name: column for name, column in spans.values.items() if name not in (MINIMUM, MAXIMUM)}
     return attrs.evolve(profile, spans=attrs.evolve(spans, duration=duration, values=values))

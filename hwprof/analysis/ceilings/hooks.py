@@ -20,7 +20,7 @@ _DATA_TYPE = re.compile(rf"(u?int|b?float)\d+|{ANY_TYPE}")
 def hwprof_inputs() -> list[Option]:
     return [
         Option("peak", "Operations a cycle at most, as int8=64,float32=16 or ENGINE:int8=512."),
-        Option("bandwidth", "Bytes a cycle at most, as L2=8,L3=0.5."),
+        Option("bandwidth", "Bytes a cycle at most, as LEVEL=8,LEVEL=0.5."),
     ]
 
 

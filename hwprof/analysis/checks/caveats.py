@@ -1,15 +1,18 @@
 """Everything that a reader must know before trusting the figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import attrs
 import numpy as np
 
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.analysis.checks.gaps import gaps
 from hwprof.analysis.checks.outputs import outputs_note
 from hwprof.model import Kind, Note, Outcome, Profile
 from hwprof.model.graph import UNCOUNTED
 from hwprof.model.memory import is_far
+from hwprof.model.note import gathered
 
 HEAVY_PROBES = 0.1
 _REASONS = 4
@@ -29,35 +32,45 @@ def caveats(profile: Profile, programs: Sequence[Breakdown]) -> list[Note]:
     if len(programs) > 1:
         notes.append(Note(f"the input holds {len(programs)} different programs, each reported apart", "info"))
 
-    by_reason: dict[str, list[str]] = {}
-    for counter, reason in profile.absent.items():
-        if not any(note.kind is Outcome.NOT_MEASURED and counter in note.subjects for note in notes):
-            by_reason.setdefault(reason, []).append(counter)
-    for reason, counters in by_reason.items():
-        where = " on some spans" if set(counters) & set(profile.counters) else ""
-        notes.append(Note(f"no value{where} for {', '.join(counters)}: {reason}", "info"))
-
     notes += _uncounted(profile)
     for program in programs:
-        tree, whole = program.tree, program.root.figures
-        if (share := ratio(whole.probe_cost, whole.duration) or 0) >= HEAVY_PROBES:
-            text = f"the probes take at least {share:.0%} of the time, which inflates short scopes most"
-            notes.append(Note(f"{text}; see --corrected, or measure fewer scopes"))
-        computes = tree.of_kind(Kind.COMPUTE)
-        innermost = {tree.scopes[node].level for node in np.flatnonzero(computes & ~tree.above(computes))}
-        far = [level.name for level in profile.memory if is_far(profile.memory, level.name)]
-        if outer := [name for name in far if name in innermost]:
-            text = f"kernel time at {' and '.join(outer)} includes any inner tile loop's waits, not measured"
-            notes.append(Note(text, "info"))
-        elif (
-            profile.options
-            and profile.options.levels
-            and not {*map(str.upper, far)} <= {*profile.options.levels}
-        ):
-            notes.append(Note("overhead includes any outer tile loop's waits, not measured", "info"))
-        elif profile.options and "tile" not in profile.options.scopes and whole.kernel is not None:
-            notes.append(Note("overhead includes any tile loop's waits, not measured", "info"))
-    return sorted(dict.fromkeys(notes), key=lambda n: (n.kind is not Outcome.STOPPED, _ORDER.index(n.level)))
+        files = tuple(dict.fromkeys(run.origin.file for run in program.profile.runs if run.origin))
+        found = [*_not_measured(program), *_blurred(program)]
+        notes += (attrs.evolve(note, files=files * (len(programs) > 1)) for note in found)
+    return sorted(gathered(notes), key=lambda n: (n.kind is not Outcome.STOPPED, _ORDER.index(n.level)))
+
+
+def _not_measured(program: Breakdown) -> Iterator[Note]:
+    profile = program.profile
+    by_reason: dict[str, list[str]] = {}
+    for subject, reason in gaps(program).items():
+        if not any(note.kind is Outcome.NOT_MEASURED and subject in note.subjects for note in profile.notes):
+            by_reason.setdefault(reason, []).append(subject)
+    for reason, subjects in by_reason.items():
+        where = " on some spans" if set(subjects) & set(profile.counters) else ""
+        text = f"no value{where} for {', '.join(subjects)}: {reason}"
+        yield Note(text, "info", kind=Outcome.NOT_MEASURED, subjects=tuple(subjects))
+
+
+def _blurred(program: Breakdown) -> Iterator[Note]:
+    """Say which figures hold more than their names promise."""
+    profile = program.profile
+    tree, whole = program.tree, program.root.figures
+    if (share := ratio(whole.probe_cost, whole.duration) or 0) >= HEAVY_PROBES:
+        text = f"the probes take at least {share:.0%} of the time, which inflates short scopes most"
+        yield Note(f"{text}; see --corrected, or measure fewer scopes")
+    computes = tree.of_kind(Kind.COMPUTE)
+    innermost = {tree.scopes[node].level for node in np.flatnonzero(computes & ~tree.above(computes))}
+    far = [level.name for level in profile.memory if is_far(profile.memory, level.name)]
+    if outer := [name for name in far if name in innermost]:
+        text = f"kernel time at {' and '.join(outer)} includes any inner tile loop's waits, not measured"
+        yield Note(text, "info")
+    elif (
+        profile.options and profile.options.levels and not {*map(str.upper, far)} <= {*profile.options.levels}
+    ):
+        yield Note("overhead includes any outer tile loop's waits, not measured", "info")
+    elif profile.options and "tile" not in profile.options.scopes and whole.kernel is not None:
+        yield Note("overhead includes any tile loop's waits, not measured", "info")
 
 
 def _uncounted(profile: Profile) -> list[Note]:

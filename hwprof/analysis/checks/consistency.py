@@ -1,6 +1,6 @@
 """Saying where a profile contradicts itself, whatever format it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import attrs
@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 from hwprof.analysis.checks.outputs import outputs_note
 from hwprof.model import ABSENT, Kind, Note, Outcome, Profile
+from hwprof.model.note import gathered
 from hwprof.model.platform import CYCLE_UNITS
 from hwprof.model.spans import Column
 
@@ -29,16 +30,18 @@ def check(profile: Profile) -> Profile:
 
     Warnings from an earlier check are replaced, since runs may have been added since.
     """
-    figures = _Figures(profile)
     kept = [note for note in profile.notes if note.kind not in (Outcome.WRONG_OUTPUTS, *_CHECKS)]
-    found = [*outputs_note(profile)]
-    found += (
-        Note(f"{opening}: {text}", kind=kind)
-        for kind, (opening, rule) in _CHECKS.items()
-        if (text := rule(figures))
-    )
-    notes = (*kept, *found)
+    found = (attrs.evolve(note, files=files) for files, own in profile.by_file() for note in _warnings(own))
+    notes = (*kept, *gathered(found))
     return profile if notes == profile.notes else attrs.evolve(profile, notes=notes)
+
+
+def _warnings(profile: Profile) -> Iterator[Note]:
+    figures = _Figures(profile)
+    yield from outputs_note(profile)
+    for kind, (opening, rule) in _CHECKS.items():
+        if text := rule(figures):
+            yield Note(f"{opening}: {text}", kind=kind)
 
 
 class _Figures:

@@ -83,7 +83,11 @@ class Comparison:
     def _notes(self) -> list[Note]:
         old, new = self.old.profile, self.new.profile
         notes = [
-            attrs.evolve(note, text=f"{side} profile: {note.text}")
+            attrs.evolve(
+                note,
+                text=f"{side} profile: {note.text}",
+                files=note.files or program.profile.provenance.files,
+            )
             for side, program in zip(SIDES, (self.old, self.new), strict=True)
             for note in caveats(program.profile, [program])
             if note.level != "info"

@@ -12,7 +12,8 @@ from hwprof.analysis.compare.budgets import Budget, Spending, spend
 from hwprof.analysis.compare.comparison import Change, Comparison
 from hwprof.analysis.compare.evidence import MATTERS, objections
 from hwprof.analysis.compare.repeats import Growth, Times
-from hwprof.model.spans import CHECKSUM
+from hwprof.model import Kind, Profile
+from hwprof.model.spans import CHECKSUM, PACE
 
 
 @attrs.frozen(kw_only=True)
@@ -64,16 +65,30 @@ def _growths(comparison: Comparison, percent: float) -> Iterator[tuple[Change, G
     old, new, total = comparison.old, comparison.new, comparison.total
     floor = MATTERS * ((total and total.new and total.new.duration) or new.longest_layer)
     layers = [change for change in comparison.layers if change.new and (change.old or not total)]
+    old_pace, new_pace = _paces(old.profile), _paces(new.profile)
+    # The fixed work is built with the model, so other flags change its time too.
+    paced = old.profile.provenance.toolchain == new.profile.provenance.toolchain
+    paced &= min(len(old_pace), len(new_pace)) >= repeats.ENOUGH
     for change in [total, *layers] if total else layers:
         before, after = _times(old, change.nodes[0]), _times(new, change.nodes[1])
         if not len(before) or not len(after) or (change is not total and after.mean() < floor):
             continue
-        if new.profile.unit == "ns":
+        if (len(before), len(after)) == (len(old_pace), len(new_pace)) and paced:
+            usual = np.median(old_pace)
+            before, after = before * usual / old_pace, after * usual / new_pace
+            growth = repeats.at_equal_pace(before, after, percent, part=change is not total)
+        elif new.profile.unit == "ns":
             growth = repeats.on_shared_clock(before, after, percent, part=change is not total)
         else:
             growth = repeats.on_own_clock(before, after, percent)
         if growth:
             yield change, growth
+
+
+def _paces(profile: Profile) -> Times:
+    """Return the machine's pace in each run that states it."""
+    paces = profile.spans.column(PACE)[profile.rows(Kind.NETWORK)]
+    return paces[paces > 0].astype(np.float64)
 
 
 def _times(program: Breakdown, nodes: Sequence[int]) -> Times:

@@ -17,6 +17,8 @@ _SURE = 3
 #: stretch do not show: caches, frequency, a busy sibling thread. These margins allow for it, for the whole
 #: and for one layer; benchmarks/gate.py measures what they give.
 _DRIFT, _PART_DRIFT = 0.05, 0.25
+#: What is left of that in times that are scaled by the machine's pace.
+_PACED_DRIFT, _PACED_PART_DRIFT = 0.075, 0.5
 
 
 @attrs.frozen
@@ -56,6 +58,15 @@ def on_shared_clock(before: Times, after: Times, percent: float, *, part: bool) 
     if _above(slow, 2 * before.max(), percent):
         return Growth(float(before.max()), slow, True, "in a third of the runs, beyond the slowest old one")
     return None
+
+
+def at_equal_pace(before: Times, after: Times, percent: float, *, part: bool) -> Growth | None:
+    """Judge times that are scaled to one speed of the machine, for the whole or for a `part` of it."""
+    old, new = float(np.median(before)), float(np.median(after))
+    if not _above(new, old, percent):
+        return on_shared_clock(before, after, percent, part=part)
+    drift = 1 + (_PACED_PART_DRIFT if part else _PACED_DRIFT)
+    return Growth(old, new, _above(new, old * drift, percent), "at an equal pace of the machine")
 
 
 def _above(new: float, old: float, percent: float) -> bool:

@@ -8,6 +8,8 @@ import numpy.typing as npt
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.per_tile import Tile, tiles_of
 from hwprof.analysis.aggregate.program import Breakdown, Entry
+from hwprof.analysis.ceilings.limits import Ceilings, fact
+from hwprof.analysis.functions.stacks import Stacks
 from hwprof.model import Kind
 from hwprof.model.platform import CYCLE_UNITS
 
@@ -59,6 +61,40 @@ class Context:
         near = (np.maximum(sizes, own) <= SIMILAR_FACTOR * np.minimum(sizes, own)).all(1)
         found: Floats = rates[near & (ids != layer.scope.id)]
         return found
+
+    @cached_property
+    def ceilings(self) -> Ceilings:
+        """The limits of the layers."""
+        return Ceilings(self.program)
+
+    @cached_property
+    def stacks(self) -> Stacks:
+        """What the functions took, where a trace or samples say."""
+        return Stacks(self.program)
+
+    @cached_property
+    def accelerators(self) -> set[str]:
+        """The engines, other than the cores, that the target has a peak for or that were seen busy."""
+        busy = (layer for layer in self.program.layers if layer.figures.metrics.get("accelerator_busy"))
+        names = (
+            *(peak.engine for peak in self.program.profile.peaks),
+            *(fact(e.scope, "engine") for e in busy),
+        )
+        return set(filter(None, names))
+
+    @cached_property
+    def accelerated(self) -> dict[str | None, tuple[str, float]]:
+        """For each operator that an accelerator ran, its name and its best throughput."""
+        layers = (layer for layer in self.program.layers if layer.scope.op and layer.figures.throughput)
+        return {
+            layer.scope.op: (engine, layer.figures.throughput or 0)
+            for layer in sorted(layers, key=lambda layer: layer.figures.throughput or 0)
+            if (engine := fact(layer.scope, "engine") or "") in self.accelerators
+        }
+
+    def with_tuning(self, layer: Entry, advice: str) -> str:
+        """Put `hwprof tune` ahead of advice that other tiles could follow."""
+        return f"Let `hwprof tune` measure other tiles. Or: {advice}" if self.loops(layer) else advice
 
     @cached_property
     def _tiles(self) -> dict[int, list[Tile]]:

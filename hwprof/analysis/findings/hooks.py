@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from hwprof.analysis.aggregate.program import Entry
+from hwprof.analysis.findings.causes import CAUSES
 from hwprof.analysis.findings.context import Context
+from hwprof.analysis.findings.engines import ENGINES
 from hwprof.analysis.findings.rules import RULES
 from hwprof.model import Symptom
 from hwprof.plugin.hookspecs import hookimpl
@@ -11,5 +13,5 @@ from hwprof.plugin.hookspecs import hookimpl
 
 @hookimpl
 def hwprof_findings(entry: Entry, context: Context) -> Iterator[Symptom]:
-    for rule in RULES:
+    for rule in (*RULES, *CAUSES, *ENGINES):
         yield from rule(context, entry)

@@ -30,6 +30,11 @@ class Finding:
         """The most time that solving it could save in one inference."""
         return sum(symptom.stake for _, symptom in self.cases)
 
+    @property
+    def size_bytes(self) -> int | None:
+        """The bytes at stake, if it is a problem of memory."""
+        return self.cases[0][1].size_bytes
+
 
 def findings(program: Breakdown, layers: Sequence[Entry], registry: Registry | None = None) -> list[Finding]:
     """Ask every plugin about `layers`, or about the whole program if it has none."""
@@ -52,6 +57,7 @@ def findings(program: Breakdown, layers: Sequence[Entry], registry: Registry | N
                 cases.setdefault(symptom.problem, []).append((entry.scope, symptom))
     found = [Finding(tuple(sorted(each, key=lambda case: -case[1].stake))) for each in cases.values()]
     floor = WORTH_REPORTING * sum(layer.figures.duration or 0 for layer in subjects)
+    kept = (finding for finding in found if finding.stake >= floor or finding.size_bytes is not None)
     return sorted(
-        (finding for finding in found if finding.stake >= floor), key=lambda finding: -finding.stake
+        kept, key=lambda finding: (finding.problem.last, -finding.stake, -(finding.size_bytes or 0))
     )

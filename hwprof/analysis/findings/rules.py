@@ -19,6 +19,8 @@ HARDLY = 0.25
 UNEVEN_BALANCE = 0.85
 #: A core idles if it is active for less than this much of the busiest core's cycles.
 IDLE_CORE = 0.85
+#: And it does nothing if it is active for less than this much.
+ASLEEP = 0.15
 NAMED_CORES = 8
 STALL_SHARE = 0.1
 SLOW_FACTOR = 2
@@ -44,7 +46,7 @@ def waiting(context: Context, layer: Entry) -> Iterator[Symptom]:
         else:
             how = "without double buffering"
             advice += " Double buffering helps too, if these transfers can run in the background."
-        problem = Problem("waiting", f"Waiting on {level} transfers", advice)
+        problem = Problem("waiting", f"Waiting on {level} transfers", context.with_tuning(layer, advice))
         yield Symptom(problem, waited, f"waits for {share:.0%} of its time, {how}")
 
 
@@ -56,7 +58,9 @@ def small_tiles(context: Context, layer: Entry) -> Iterator[Symptom]:
             compute = context.time_of(loop, Kind.COMPUTE) or 0
             advice = "Give the tiler more of the inner memory, so that it makes fewer and larger tiles."
             yield Symptom(
-                Problem("small_tiles", "Tiles too small for their overhead", advice),
+                Problem(
+                    "small_tiles", "Tiles too small for their overhead", context.with_tuning(layer, advice)
+                ),
                 total - compute,
                 f"has {calls:,} {loop.scope.level or 'inner'} tiles of {total // calls:,} cycles, "
                 f"of which {compute // calls:,} are compute",
@@ -85,7 +89,9 @@ def idle_double_buffering(context: Context, layer: Entry) -> Iterator[Symptom]:
             )
         else:
             continue
-        problem = Problem("double_buffering", "Double buffering that hides nothing", advice)
+        problem = Problem(
+            "double_buffering", "Double buffering that hides nothing", context.with_tuning(layer, advice)
+        )
         yield Symptom(problem, min(waited, compute), evidence)
 
 
@@ -104,8 +110,14 @@ def unbalanced_cores(context: Context, layer: Entry) -> Iterator[Symptom]:
         "Make the dimension that the kernel splits a multiple of the core count, in each tile, "
         "or use a kernel that splits another dimension."
     )
+    problem = Problem("unbalanced_cores", "Idle or unbalanced cores", context.with_tuning(layer, advice))
+    if len(idle) == len(active) - 1 > 1 and max(idle.values()) < ASLEEP * busiest:
+        kernels = " + ".join(part.scope.name for part in context.program.parts(layer, Kind.KERNEL))
+        advice = "Bind a parallel kernel to this operator, or give it a shape that its kernel can split."
+        problem = Problem("one_core", "One core does the work", advice)
+        who += f", in {kernels}," * bool(kernels)
     yield Symptom(
-        Problem("unbalanced_cores", "Idle or unbalanced cores", advice),
+        problem,
         round(busiest * (1 - balance)),
         f"keeps {who} active for {low if low == high else f'{low} to {high}'} "
         f"of the busiest core's {busiest:,} cycles",

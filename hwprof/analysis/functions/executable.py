@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -123,7 +123,7 @@ class Executable:
         best: dict[int, tuple[tuple[bool, bool, int], Any, str]] = {}
         source = ""
         for table in self._elf.iter_sections("SHT_SYMTAB"):
-            for symbol in table.iter_symbols():
+            for symbol in cast(Any, table).iter_symbols():
                 kind, local = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_LOCAL"
                 if kind == "STT_FILE":
                     source = symbol.name

@@ -8,7 +8,6 @@ import attrs
 
 from hwprof.analysis.aggregate.program import Entry
 from hwprof.analysis.findings.context import Context
-from hwprof.analysis.memory.linked import read_pieces, with_pieces
 from hwprof.analysis.memory.rules import Advisor
 from hwprof.model import Profile, Symptom
 from hwprof.model.memory import steps, with_peak
@@ -23,7 +22,11 @@ def hwprof_enrich_profile(profile: Profile, inputs: Mapping[str, Any]) -> Profil
     layers = steps(profile.schedule, profile.scopes)
     levels = (with_peak(level, profile.allocations, layers) for level in profile.memory)
     profile = attrs.evolve(profile, memory=tuple(levels))
-    return with_pieces(profile, read_pieces(inputs["elf"])) if "elf" in inputs else profile
+    if "elf" not in inputs:
+        return profile
+    from hwprof.analysis.memory.linked import read_pieces, with_pieces  # pyelftools is slow to load
+
+    return with_pieces(profile, read_pieces(inputs["elf"]))
 
 
 @hookimpl

@@ -3,12 +3,13 @@
 This loads at every start of hwprof. Deeploy itself is imported only once a deployer runs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
 
-from hwprof import Compiler, Harness, MemoryLevel, Profile, hookimpl
+from hwprof import Compiler, Harness, Layer, MemoryLevel, Profile, Symptom, hookimpl
+from hwprof_deeploy import fallbacks
 from hwprof_deeploy.compiler import Deeploy
 from hwprof_deeploy.harness import harness_losses, harness_results
 from hwprof_deeploy.logs import hwprof_log_formats, hwprof_parse_log
@@ -39,3 +40,8 @@ def hwprof_enrich_profile(profile: Profile, inputs: Mapping[str, Any]) -> Profil
     if profile.memory or not named or not named.issubset(_LEVELS):
         return profile
     return attrs.evolve(profile, memory=tuple(map(MemoryLevel, _LEVELS)))
+
+
+@hookimpl
+def hwprof_findings(layer: Layer) -> Iterator[Symptom]:
+    return fallbacks.symptoms(layer)

@@ -8,6 +8,7 @@ from hwprof import Build, ModelError, OptionError, Planner, logger
 from hwprof_deeploy.checks import check_platform, check_profilers, require, unwrapped
 from hwprof_deeploy.layer import ProbedLayer
 from hwprof_deeploy.marks import Marks
+from hwprof_deeploy.memory import describe_memory, save_plan, tile_places
 from hwprof_deeploy.sources import SourceTracer
 
 
@@ -78,11 +79,12 @@ class _Attachment:
         marks = Marks()
         origins = [self._origin(layer.node) for layer in layers]
         probed = [
-            ProbedLayer(layer, deployer.ctxt, planner, marks)
+            ProbedLayer(layer, deployer.ctxt, planner, marks, unwrapped(deployer.Platform)[-1])
             if planner.selects_layer(layer.node.name, origin.get("sources", ()))
             else None
             for layer, origin in zip(layers, origins, strict=True)
         ]
+        places = tile_places(layers)
         self._transform(*arguments, **keywords)
 
         adjacent = True
@@ -96,7 +98,9 @@ class _Attachment:
         network.scope = planner.network
         blocks[0].codeSnippets.appendleft(network.begin)
         blocks[-1].codeSnippets.append(network.end)
+        describe_memory(deployer, planner, places)
         build = planner.build()
+        save_plan(build, deployer.deeployStateDir)
         marks.fill(build, deployer.ctxt, blocks)
         for listener in self.listeners:
             listener(build)

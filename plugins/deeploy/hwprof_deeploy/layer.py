@@ -8,6 +8,7 @@ from hwprof import OptionError, Planner
 from hwprof_deeploy import tiling
 from hwprof_deeploy.checks import require
 from hwprof_deeploy.facts import kernel_name, layer_facts
+from hwprof_deeploy.fallbacks import GENERIC, is_fallback
 from hwprof_deeploy.marks import Marks, Site
 from hwprof_deeploy.outputs import outputs
 from hwprof_deeploy.probe import Probe
@@ -27,7 +28,7 @@ class _Pass:
 class ProbedLayer:
     """One of Deeploy's bound layers, given a transformer of its own that leaves marks."""
 
-    def __init__(self, layer: Any, context: Any, planner: Planner, marks: Marks) -> None:
+    def __init__(self, layer: Any, context: Any, planner: Planner, marks: Marks, platform: Any) -> None:
         self._planner, self._marks = planner, marks
         self._node = layer.node
         self._facts = layer_facts(layer, context)
@@ -41,6 +42,8 @@ class ProbedLayer:
         self._kernel_block = copy.copy(binding.executionBlock)
         self._kernel_block.codeSnippets = binding.executionBlock.codeSnippets.copy()
 
+        self._generic = is_fallback(layer, platform)
+
         listed = list(binding.codeTransformer.passes)
         kernel_at, layer_at = _positions(listed, self._node.name)
         #: Whether the layer's scope holds all its code, so that it can share stamps with its neighbours.
@@ -52,6 +55,8 @@ class ProbedLayer:
         passes.insert(layer_at, _Pass(lambda _, block: self._site.surround(block)))
         if kernel_at is not None and "kernel" in planner.options.scopes:
             passes.insert(kernel_at, _Pass(self._mark_kernel))
+        if self._generic:
+            passes.insert(0, _Pass(self._name_fallback))
         # Bindings share their transformers, also with other deployers.
         binding.codeTransformer = copy.copy(binding.codeTransformer)
         binding.codeTransformer.passes = passes
@@ -83,6 +88,9 @@ class ProbedLayer:
             repeats = len(self._loops[0].transfers) if self._loops else 1
             site.scope = planner.add_kernel(parent, name, repeats=repeats)
 
+    def _name_fallback(self, context: Any, block: Any) -> None:
+        self._facts["details"][GENERIC] = kernel_name(self._kernel_block.generate(context), self._node.op)
+
     def _mark_kernel(self, context: Any, block: Any) -> None:
         name = kernel_name(self._kernel_block.generate(context), self._node.op)
         self._kernel = name, self._marks.site()
@@ -109,6 +117,8 @@ def _positions(passes: list[Any], layer: str) -> tuple[int | None, int]:
             raise OptionError(f"layer {layer!r}: list Probe('kernel') before the tiling passes")
     elif any(isinstance(step, MemoryAllocation.MemoryPassthroughGeneration) for step in passes):
         kernel_at = None  # a Reshape or the like only renames a buffer
+    elif passes and type(passes[0]).__name__.endswith("CoreFilterPass"):
+        kernel_at = 0  # every core reaches the code outside the filter
     elif closures and all(closures[0] < at for at in (*loops, *forks)):
         # Outside the kernel's own function, a core that returns early still reaches the probe.
         kernel_at = closures[0] + 1

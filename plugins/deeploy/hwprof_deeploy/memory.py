@@ -24,15 +24,20 @@ _PLACED = re.compile(rf"{_ARENA}\w+ \+ (\d+)\)")
 _TABLE = "TILING_CODEGEN"
 
 
-def describe_memory(deployer: Any, planner: Planner) -> None:
-    """Give the planner the levels, the allocations and the order of the layers."""
+def tile_places(layers: Sequence[Any]) -> list[Any]:
+    """Return the tiler's solution for each layer, or None. Transforming a layer's code drops it."""
+    return [getattr(layer.mapper.binder.executionBlock, "patternMemoryConstraint", None) for layer in layers]
+
+
+def describe_memory(deployer: Any, planner: Planner, places: Sequence[Any]) -> None:
+    """Give the planner the levels, the allocations and the order of the layers, given `tile_places`."""
     layers = list(deployer.layerBinding.values())
     hierarchy = getattr(deployer.Platform, "memoryHierarchy", None)
     given = {name: int(level.size) for name, level in hierarchy.memoryLevels.items()} if hierarchy else {}
     named = given or [level.name for level in planner.target.platform.memory]
     default = _BULK if _BULK in named else _PLAIN
     buffers = _Buffers(deployer.ctxt, layers, default)
-    allocations = (*buffers.constants(), *buffers.tensors(), *buffers.tiles())
+    allocations = (*buffers.constants(), *buffers.tensors(), *buffers.tiles(places))
 
     used = dict.fromkeys(each.level for each in allocations)
     names = [name for name in (_FAST, _BULK, _FAR) if name in given or (name == _FAST and default == _BULK)]
@@ -152,10 +157,9 @@ class _Buffers:
                 lifetime=lifetime,
             )
 
-    def tiles(self) -> Iterator[Allocation]:
+    def tiles(self, patterns: Sequence[Any]) -> Iterator[Allocation]:
         """Yield each layer's tiles and scratch buffers. One that is double buffered has both halves."""
-        for step, layer in enumerate(self._layers):
-            pattern = getattr(layer.mapper.binder.executionBlock, "patternMemoryConstraint", None)
+        for step, pattern in enumerate(patterns):
             places: dict[tuple[str, int], Allocation] = {}
             for node in pattern.nodeConstraints if pattern else ():
                 for name, tensor in node.tensorMemoryConstraints.items():

@@ -122,3 +122,19 @@ def test_budgets_in_a_report_and_in_a_comparison(cli, tmp_path, flags, status, s
 def test_a_budget_is_not_kept_by_a_run_with_wrong_outputs(cli, tmp_path):
     plain(a=10, run=Run(errors=1, checked=2)).save(tmp_path / "run.json")
     assert cli("report", tmp_path / "run.json", "--budget", "latency=1000").status == 1
+
+
+def paced(time, pace, toolchain="cc"):
+    profile = repeated([time] * 8, "ns")
+    values = {**profile.spans.values, "pace": np.full(len(profile.spans), pace)}
+    provenance = attrs.evolve(profile.provenance, toolchain=toolchain)
+    return attrs.evolve(profile, spans=attrs.evolve(profile.spans, values=values), provenance=provenance)
+
+
+@pytest.mark.parametrize(
+    ("new", "passed"),
+    [((1400, 140), True), ((960, 80), False), ((1200, 100), False), ((1400, 140, "cc -O0"), False)],
+    ids=["slower machine", "faster machine", "same machine", "other flags"],
+)
+def test_the_machines_pace_is_taken_out(new, passed):
+    assert judge(Comparison(paced(1000, 100), paced(*new)), 2).passed == passed

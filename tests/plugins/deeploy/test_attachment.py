@@ -170,5 +170,5 @@ def test_refusals(script):
 
 
 def test_something_other_than_a_deployer():
-    with pytest.raises(hwprof.OptionError, match="NetworkDeployer, not str"):
+    with pytest.raises(hwprof.OptionError, match=r"\(.*deeploy.*\) can attach to a str"):
         hwprof.instrument(None, "host").attach("deployer")

@@ -12,7 +12,7 @@ _PASSES = {"_MERGE_CONVRQ_PASS_": "Conv", "_MERGE_GEMMRQ_PASS_": "Gemm"}
 
 
 def with_sources(profile: Profile, graph: Graph) -> Profile:
-    """Name the sources of fused layers, if they are as many as the model's pairs and only one order is possible."""
+    """Name the sources of fused layers, if they match the model's pairs in only one order."""
     producers = {tensor: node for node in graph.nodes for tensor in node.outputs}
     scopes = list(profile.scopes)
     for prefix, op in _PASSES.items():

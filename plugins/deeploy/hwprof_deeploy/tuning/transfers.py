@@ -18,7 +18,9 @@ def check_transfers(layer: TiledLayer, tiles: Mapping[str, Shape], context: Any)
     try:
         for field, rectangle in _rectangles(layer, tiles, context, fields):
             tensor = tensors[fields[field]]
-            if math.prod(rectangle.dims) > math.prod(tiles[tensor.name]):
+            # With a stride, Deeploy's own tiles also fetch an odd-sized tensor whole into a smaller buffer.
+            whole = tuple(rectangle.dims) == tuple(tensor.shape)
+            if not whole and math.prod(rectangle.dims) > math.prod(tiles[tensor.name]):
                 raise Unfit(f"Deeploy would overflow the buffer of {tensor.name}")
             rank = max(len(rectangle.dims), len(tensor.shape))
             padded = HyperRectangle(padOffset(rectangle.offset, rank), padShape(rectangle.dims, rank))
