@@ -124,13 +124,15 @@ def quantities(program: Breakdown) -> dict[str, float]:
     return {heading: value for heading, value in found.items() if value is not None}
 
 
-def _growth(change: Change) -> str:
+def growth_text(change: Change) -> str:
+    """Write by what share it grew, or that it came or went."""
     if change.old is None or change.new is None:
         return "added" if change.old is None else "removed"
     return "" if change.growth is None else "from 0" if change.growth == math.inf else f"{change.growth:+.1%}"
 
 
-def _signed(value: int | None) -> str:
+def signed(value: int | None) -> str:
+    """Write a change with its sign; nothing if it is absent."""
     return "" if value is None else f"{value:+,}" if value else "0"
 
 
@@ -139,15 +141,16 @@ def _row(comparison: Comparison, change: Change, depth: int) -> Row:
         return "" if side is None else number(side.duration) or "lost"
 
     def delta(figure: str) -> str:
-        return _signed(change.delta(figure))
+        return signed(change.delta(figure))
 
     cells = {"old": duration(change.old), "new": duration(change.new), "change": delta("duration")}
-    cells |= {"%": _growth(change), "kernel": delta("kernel"), "wait": delta("waiting")}
+    cells |= {"%": growth_text(change), "kernel": delta("kernel"), "wait": delta("waiting")}
     cells["overhead"] = delta("overhead")
     return Row(change_name(comparison, change), cells, depth)
 
 
 def changes_table(comparison: Comparison, view: View) -> Table:
+    """Return the total and the layers that changed."""
     changed = [
         change
         for change in comparison.layers
@@ -159,7 +162,7 @@ def changes_table(comparison: Comparison, view: View) -> Table:
     if (total := comparison.total) and total.old and total.new and total.delta("remainder"):
         cells = {"old": number(total.old.remainder), "new": number(total.new.remainder)}
         rows.append(
-            Row("(outside layers)", {**cells, "change": _signed(total.delta("remainder"))}, 1, faint=True)
+            Row("(outside layers)", {**cells, "change": signed(total.delta("remainder"))}, 1, faint=True)
         )
     footnote = f"{len(changed):,} of {len(comparison.layers):,} layers changed."
     if len(shown) < len(changed):

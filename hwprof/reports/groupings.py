@@ -7,13 +7,12 @@ import attrs
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cycle
 from hwprof.analysis.aggregate.program import LAYERS, Breakdown, Entry
-from hwprof.analysis.ceilings.limits import Ceilings
 from hwprof.model import Kind
 from hwprof.model.diagnostics import printable
 from hwprof.model.platform import CYCLE_UNITS
 from hwprof.reports.formats import grouping
 from hwprof.reports.functions.tables import hottest_functions
-from hwprof.reports.records import core_records, longest, seconds, tile_records
+from hwprof.reports.records import core_records, longest, mean_power, seconds, tile_records
 from hwprof.reports.report import Report
 from hwprof.reports.table import INSERTED, PAUSED, Row, Table
 from hwprof.reports.wording import (
@@ -67,6 +66,7 @@ def _cells(program: Breakdown, figures: Figures) -> dict[str, str]:
         "balance": percent(figures.balance, 0),
         rate_name(program.profile): rate(figures.throughput or None),
         **{metric_name(each): metric_value(figures.metrics.get(each.name)) for each in program.metrics},
+        "mW": metric_value(mean_power(program, figures)),
     }
 
 
@@ -75,7 +75,7 @@ def _optional(program: Breakdown) -> tuple[str, ...]:
 
 
 def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
-    view, top, ceilings = report.view, _top(report, DEFAULT_TOP), Ceilings(program)
+    view, top, ceilings = report.view, _top(report, DEFAULT_TOP), report.ceilings(program)
 
     def opens(entry: Entry, depth: int) -> bool:
         if view.depth is not None:
@@ -109,7 +109,7 @@ def _by_layer(report: Report, program: Breakdown) -> Iterator[Table]:
         ceiling = ceilings.of(entry)
         cells["ceiling"] = f"{percent(ceiling.share, 0)} {printable(ceiling.binding.name)}" if ceiling else ""
         marks = INSERTED * scope.inserted + PAUSED * figures.paused
-        yield Row(label(scope) + calls + cores, cells, depth, marks)
+        yield Row(label(scope) + calls + cores, cells, depth, marks, scope=scope.id)
         yield from inside(entry, depth)
 
     def inside(entry: Entry, depth: int) -> Iterator[Row]:
@@ -190,11 +190,18 @@ def _by_core(report: Report, program: Breakdown) -> Iterator[Table]:
         found = list(_core_tables(program, shown))
     else:
         found = list(_core_tables(program, [program.root]))
-        rows = [Row(label(layer.scope), _activity(layer.figures)) for layer in shown if layer.figures.balance]
+        rows = [
+            Row(label(layer.scope), _activity(layer.figures), scope=layer.scope.id)
+            for layer in shown
+            if layer.figures.balance
+        ]
         if rows:
             title = "Active cycles of each core, against the layer's busiest"
             found.append(Table("layer", rows, title, footnote=_left_out(shown, layers, "layers")))
-        rows = [Row(label(layer.scope), _counter_cells(program, layer.figures)) for layer in shown]
+        rows = [
+            Row(label(layer.scope), _counter_cells(program, layer.figures), scope=layer.scope.id)
+            for layer in shown
+        ]
         if any(cell for row in rows for cell in row.cells.values()):
             title = (
                 "Summed over the cores' kernels"

@@ -6,17 +6,21 @@ from collections.abc import Callable
 from typing import Any
 
 from hwprof.plugin.hookspecs import hookimpl
+from hwprof.reports.charts.roofline import BY_ROOFLINE
 from hwprof.reports.formats import Grouping, ReportFormat
 from hwprof.reports.groupings import TABLES
 from hwprof.reports.memory import BY_MEMORY, BY_OCCUPANCY
 from hwprof.reports.records import records
 
+FIGURES = ("svg", "pdf", "png")
 
-def _renderer(module: str, function: str = "render") -> Callable[[Any], str | bytes]:
+
+def _renderer(module: str, function: str = "render", **keywords: str) -> Callable[[Any], str | bytes]:
     """Import a format's module, and what that needs, only when it is used."""
 
     def render(subject: Any) -> str | bytes:
-        content: str | bytes = getattr(importlib.import_module(f"hwprof.reports.{module}"), function)(subject)
+        renderer = getattr(importlib.import_module(f"hwprof.reports.{module}"), function)
+        content: str | bytes = renderer(subject, **keywords)
         return content
 
     return render
@@ -39,7 +43,23 @@ def hwprof_report_formats() -> list[ReportFormat]:
             shows_notes=True,
             render_diff=_renderer("diff", "to_markdown"),
         ),
-        ReportFormat("html", ".html", _renderer("html"), shows_notes=True),
+        ReportFormat(
+            "html",
+            (".html", ".htm"),
+            _renderer("html"),
+            shows_notes=True,
+            render_diff=_renderer("html.change"),
+        ),
+        ReportFormat("latex", ".tex", _renderer("latex"), render_diff=_renderer("latex", "render_diff")),
+        *(
+            ReportFormat(
+                kind,
+                f".{kind}",
+                _renderer("figures", kind=kind),
+                render_diff=_renderer("figures", "render_diff", kind=kind),
+            )
+            for kind in FIGURES
+        ),
         ReportFormat("perfetto", (), _renderer("perfetto")),
     ]
 
@@ -47,4 +67,4 @@ def hwprof_report_formats() -> list[ReportFormat]:
 @hookimpl
 def hwprof_groupings() -> list[Grouping]:
     by_time = (Grouping(by, tables, functools.partial(records, by=by)) for by, tables in TABLES.items())
-    return [*by_time, BY_MEMORY, BY_OCCUPANCY]
+    return [*by_time, BY_MEMORY, BY_OCCUPANCY, BY_ROOFLINE]

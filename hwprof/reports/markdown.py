@@ -2,11 +2,12 @@
 
 import re
 
+from hwprof.analysis.checks.gaps import unchecked
 from hwprof.model import Note
 from hwprof.reports.groupings import tables
 from hwprof.reports.report import Report
 from hwprof.reports.table import WORDS, Table
-from hwprof.reports.wording import advice, note_text, summary, title
+from hwprof.reports.wording import advice, heading, no_finding, note_text, summary
 
 
 def code(text: str) -> str:
@@ -38,15 +39,15 @@ def table_block(table: Table) -> list[str]:
 
     columns = table.columns
     lines = [
-        line([prose(heading) for heading in (table.heading, *columns)]),
+        line([prose(name) for name in (table.heading, *columns)]),
         line([":--", *(":--" if column in WORDS else "--:" for column in columns)]),
     ]
     for row in table.rows:
         name = "&emsp;" * row.depth + (row.name if row.faint else code(row.name))
         cells = [(prose if column in WORDS else str)(row.cells.get(column, "")) for column in columns]
         lines.append(line([f"{name} {row.marks}".rstrip(), *cells]))
-    heading = [f"**{prose(table.title)}**"] if table.title else []
-    return [*heading, *(["\n".join(lines)] if table.rows else []), *map(prose, table.legend)]
+    caption = [f"**{prose(table.title)}**"] if table.title else []
+    return [*caption, *(["\n".join(lines)] if table.rows else []), *map(prose, table.legend)]
 
 
 def note_blocks(notes: list[Note]) -> list[str]:
@@ -58,16 +59,18 @@ def render(report: Report) -> str:
     """Return the notes, then each program's summary, tables and findings."""
     blocks = []
     for program in report.programs:
-        blocks.append(f"### Profile: {prose(title(program))}")
-        if program is report.programs[0]:
-            blocks += note_blocks(report.notes)
-        blocks.append("\n".join(f"- **{prose(heading)}:** {text}" for heading, text in summary(program)))
+        blocks.append(f"### Profile: {prose(heading(program))}")
+        blocks += note_blocks(report.notes_on(program))
+        blocks.append("\n".join(f"- **{prose(name)}:** {text}" for name, text in summary(program)))
         for table in tables(report, program):
             blocks += table_block(table)
-        for number, finding in enumerate(report.findings(program), 1):
+        found = report.findings(program)
+        remark = no_finding(program, bool(found))
+        blocks += ["#### Findings"] * bool(found or unchecked(program))
+        for number, finding in enumerate(found, 1):
             words = advice(program, finding)
             points = [f"{code(name)} {prose(evidence)}" for name, evidence in words.evidence]
             points += filter(None, [words.others, f"Next: {prose(words.next_step)}"])
-            blocks += ["#### Findings"] if number == 1 else []
             blocks.append("\n    - ".join([f"{number}. **{prose(words.title)}:** {words.stake}", *points]))
+        blocks += [remark] * bool(unchecked(program))
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -10,7 +10,7 @@ from hwprof.analysis.aggregate.per_inference import Figures, instructions_per_cy
 from hwprof.analysis.aggregate.per_tile import tiles_of
 from hwprof.analysis.aggregate.program import Breakdown, Entry
 from hwprof.analysis.ceilings.limits import Ceiling, Ceilings
-from hwprof.model import Kind, Profile
+from hwprof.model import ENERGY, Kind, Profile
 from hwprof.model.platform import CYCLE_UNITS
 from hwprof.reports.report import Report
 
@@ -139,9 +139,18 @@ def _figures(program: Breakdown, name: str, figures: Figures) -> Record:
         **_counters(program, figures.counters),
         **_counters(program, figures.core_counters, "cores_"),
         **{metric.name: figures.metrics.get(metric.name) for metric in program.metrics},
+        **({"power_mw": mean_power(program, figures)} if program.profile.power else {}),
         "balance": figures.balance,
         "operations": figures.operations,
         "operations_per_unit": figures.throughput,
         "probe_cost": figures.probe_cost,
         "paused": figures.paused or None,
     }
+
+
+def mean_power(program: Breakdown, figures: Figures) -> float | None:
+    """Return the mean power in mW, where it was measured."""
+    power = program.profile.power
+    if power is None or power.sample_seconds is None:
+        return None
+    return power.mean_mw(figures.metrics.get(ENERGY.name), figures.duration)

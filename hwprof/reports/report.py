@@ -1,11 +1,15 @@
 """What every renderer is given: a profile, its analysis, and what the user asked to see."""
 
+import copy
+
 import attrs
 
 from hwprof.analysis.aggregate.program import Breakdown, Entry, matches
 from hwprof.analysis.aggregate.selection import split_programs, without_probe_cost
+from hwprof.analysis.ceilings.limits import Ceilings
 from hwprof.analysis.checks.caveats import caveats
 from hwprof.analysis.findings.ranking import Finding, findings
+from hwprof.analysis.functions.stacks import Stacks
 from hwprof.model import Note, Profile
 from hwprof.model.errors import OptionError
 from hwprof.plugin.builtins import installed
@@ -37,6 +41,9 @@ class Report:
         self.view = view or View()
         shown = without_probe_cost(profile) if self.view.corrected else profile
         self.programs = [Breakdown(program) for program in split_programs(shown)]
+        self._ceilings = [Ceilings(program) for program in self.programs]
+        self._stacks: dict[int, Stacks] = {}
+        self._focus: Entry | None = None
         self.notes = caveats(profile, self.programs)
         if self.view.corrected:
             self.notes.append(
@@ -48,11 +55,49 @@ class Report:
                 "patterns match whole names, with * and ? as wildcards"
             )
 
+    def notes_on(self, program: Breakdown) -> list[Note]:
+        """Return the notes on the files of `program`. Those on no program's files go with the first."""
+        files = [{run.origin.file for run in each.profile.runs if run.origin} for each in self.programs]
+        own, placed = files[self.programs.index(program)], set().union(*files)
+        notes = []
+        for note in self.notes:
+            if own.intersection(note.files):
+                notes.append(attrs.evolve(note, files=tuple(file for file in note.files if file in own)))
+            elif program is self.programs[0] and not placed.intersection(note.files):
+                notes.append(note)
+        return notes
+
     def layers(self, program: Breakdown) -> list[Entry]:
         """Return the layers and regions of `program` that the view selects."""
+        if self._focus:
+            return [self._focus]
         only = self.view.only
         return [layer for layer in program.layers if not only or matches(layer.scope, only)]
 
+    def ceilings(self, program: Breakdown) -> Ceilings:
+        """Return the ceilings of `program`, which are worked out once."""
+        return self._ceilings[self.programs.index(program)]
+
+    def stacks(self, program: Breakdown) -> Stacks:
+        """Return the call stacks of `program`, which are gathered once."""
+        position = self.programs.index(program)
+        if position not in self._stacks:
+            self._stacks[position] = Stacks(program)
+        return self._stacks[position]
+
+    def viewed(self, *, top: int | None) -> "Report":
+        """Return the same report with another number of rows."""
+        report = copy.copy(self)
+        report.view = attrs.evolve(self.view, top=top)
+        return report
+
+    def focused(self, layer: Entry) -> "Report":
+        """Return the report of one layer, as `--only` gives it, even if others have its name."""
+        report = copy.copy(self)
+        report.view, report._focus = attrs.evolve(self.view, only=(layer.scope.name,), top=0), layer
+        return report
+
     def findings(self, program: Breakdown) -> list[Finding]:
-        """Return what to fix in the selected layers, the most time at stake first."""
-        return findings(program, self.layers(program), self.registry)
+        """Return what to fix in the selected layers, the most time at stake first; by memory, the bytes."""
+        found = findings(program, self.layers(program), self.registry)
+        return sorted(found, key=lambda each: self.view.by == "memory" and each.size_bytes is None)

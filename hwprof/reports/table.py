@@ -3,7 +3,7 @@
 import attrs
 
 #: Columns of words, which are aligned left.
-WORDS = ("op", "level", "status", "caller", "function", "inlined in")
+WORDS = ("op", "level", "status", "caller", "function", "inlined in", "role", "at layer", "engine", "step")
 INSERTED, PAUSED = "+", "*"
 LEGEND = {
     INSERTED: "inserted by the compiler",
@@ -21,6 +21,10 @@ class Row:
     marks: str = ""
     #: It stands for a remainder or for rows that were left out.
     faint: bool = False
+    #: The id of the scope that it stands for, by which a page links it.
+    scope: int | None = None
+    #: Addresses that a page puts on its cells, by heading.
+    links: dict[str, str] = attrs.Factory(dict)
 
 
 @attrs.frozen

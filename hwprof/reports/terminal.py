@@ -2,18 +2,21 @@
 
 import textwrap
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
 
 import click
 from rich.cells import cell_len, set_cell_size
 
 from hwprof.analysis.aggregate.program import Breakdown
+from hwprof.analysis.checks.gaps import unchecked
 from hwprof.model import Note
+from hwprof.model.diagnostics import printable
 from hwprof.reports.groupings import tables
 from hwprof.reports.names import shorten, shorten_all
 from hwprof.reports.report import Report, View
 from hwprof.reports.table import WORDS, Row, Table
-from hwprof.reports.wording import advice, layer_facts, note_text, summary, title
+from hwprof.reports.wording import advice, heading, layer_facts, no_finding, note_text, summary, title
 
 TOP_FINDINGS = 3
 #: Optional columns give way to keep this much of the names.
@@ -54,9 +57,9 @@ class Screen:
 
     def pairs(self, pairs: list[tuple[str, str]]) -> None:
         """Add texts behind their aligned headings."""
-        width = min(max((len(heading) for heading, _ in pairs), default=0), self.width // 2)
-        for heading, text in pairs:
-            self.paragraph(text, _fit(heading, width) + " " * _GAP)
+        width = min(max((len(name) for name, _ in pairs), default=0), self.width // 2)
+        for name, text in pairs:
+            self.paragraph(text, _fit(name, width) + " " * _GAP)
 
     def notes(self, notes: list[Note]) -> None:
         """Add a paragraph for each note."""
@@ -74,8 +77,8 @@ class Screen:
             if number:
                 self.gap()
             room = min(wanted, self.width - sum(widths.values()) - _GAP * len(widths))
-            heading = {column: column for column in widths}
-            self.line(_line(_fit(table.heading, room), heading, widths), bold=True)
+            head = {column: column for column in widths}
+            self.line(_line(_fit(table.heading, room), head, widths), bold=True)
             for row, name in zip(table.rows, _names(table.rows, room), strict=True):
                 self.line(_line(name, row.cells, widths), **({"dim": True} if row.faint else {}))
         for text in table.legend:
@@ -133,22 +136,30 @@ def render(report: Report) -> str:
     screen = Screen(report.view)
     for number, program in enumerate(report.programs, 1):
         screen.gap()
-        screen.paragraph(title(program), f"Program {number}: " if len(report.programs) > 1 else "", bold=True)
+        screen.paragraph(_heading(program), f"Program {number}: " * (len(report.programs) > 1), bold=True)
         screen.pairs(summary(program))
         if report.view.only and len(layers := report.layers(program)) == 1:
             screen.gap()
             screen.pairs(layer_facts(layers[0].scope))
         for table in tables(report, program):
             screen.table(table)
-        if program is report.programs[-1]:
-            screen.notes(report.notes)
+        screen.notes(report.notes_on(program))
         _findings(screen, report, program)
     return str(screen)
 
 
+def _heading(program: Breakdown) -> str:
+    """One file's name stands in the command just above, so a log and its saved profile read alike."""
+    profile = program.profile
+    if any(run.origin for run in profile.runs):
+        return heading(program)
+    model = printable(PurePath(profile.provenance.model or "").name)
+    return ": ".join(filter(None, [model, title(program)]))
+
+
 def _findings(screen: Screen, report: Report, program: Breakdown) -> None:
     found = report.findings(program)
-    if found:
+    if found or unchecked(program):
         screen.gap()
         more = f" (the top {TOP_FINDINGS} of {len(found)}; --format markdown lists all)"
         screen.paragraph("Findings" + (more if len(found) > TOP_FINDINGS else ""), bold=True)
@@ -159,3 +170,5 @@ def _findings(screen: Screen, report: Report, program: Breakdown) -> None:
             screen.paragraph(f"{name} {evidence}", "   - ")
         screen.paragraph(words.others, "   - ")
         screen.paragraph(words.next_step, "   Next: ")
+    if unchecked(program):
+        screen.paragraph(no_finding(program, bool(found)))

@@ -1,15 +1,17 @@
 """Figures, names, summaries and findings in words, for every format that people read."""
 
 import statistics
+from pathlib import PurePath
 
 import attrs
 
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.program import Breakdown
-from hwprof.analysis.findings.ranking import Finding
+from hwprof.analysis.checks.gaps import unchecked
+from hwprof.analysis.findings.ranking import WORTH_REPORTING, Finding
 from hwprof.model import Kind, Metric, Note, Profile, Scope
 from hwprof.model.diagnostics import printable
-from hwprof.reports.records import seconds
+from hwprof.reports.records import mean_power, seconds
 
 #: How many of a finding's layers are named.
 NAMED_LAYERS = 3
@@ -75,12 +77,38 @@ def label(scope: Scope) -> str:
 def note_text(note: Note) -> str:
     """Write a note behind its level."""
     return printable(
-        {"loss": "INCOMPLETE", "warning": "Warning", "info": "Note"}[note.level] + f": {note.text}"
+        {"loss": "INCOMPLETE", "warning": "Warning", "info": "Note"}[note.level] + f": {note.with_files}"
     )
 
 
+def subject(profile: Profile) -> str:
+    """Name the model if it is known, and the files that were read; nothing if neither is."""
+    provenance = profile.provenance
+    files = provenance.files
+    if all(run.origin for run in profile.runs):
+        files = tuple(dict.fromkeys(run.origin.file for run in profile.runs if run.origin))
+    names = [PurePath(file).name for file in files]
+    names = names if len(set(names)) == len(names) else list(files)
+    read = ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more files"
+    model = PurePath(provenance.model or "").name
+    return printable(f"{model} ({read})" if model and read else model or read)
+
+
+def heading(program: Breakdown) -> str:
+    """Head a report that is kept or passed on, and so must say what it is of."""
+    return ": ".join(filter(None, [subject(program.profile), title(program)]))
+
+
+def no_finding(program: Breakdown, found: bool) -> str:
+    """Say what the findings could not look at and, if none was `found`, that there is none."""
+    words = [] if found else [f"None: no known problem has {WORTH_REPORTING:.0%} of the time at stake."]
+    if missing := unchecked(program):
+        words.append(f"Not checked, for lack of measurements (see the notes): {'; '.join(missing)}.")
+    return " ".join(words)
+
+
 def title(program: Breakdown) -> str:
-    """Say what was measured, and how often."""
+    """Say on what it was measured, and how often."""
     profile, runs = program.profile, len(program.profile.runs)
     words = [profile.target or "unknown target"]
     if profile.estimated:
@@ -141,11 +169,23 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
             for m in program.metrics
             if m.name in whole.metrics
         ),
+        *_power(program),
         ("Probes", amount(whole.probe_cost)),
         ("Printing", f"{paused:,} {unit} with the clock paused{early}" if paused else ""),
         ("Harness", ", ".join(harness)),
     ]
     return [(heading, text) for heading, text in pairs if text]
+
+
+def _power(program: Breakdown) -> list[tuple[str, str]]:
+    power, mean = program.profile.power, mean_power(program, program.root.figures)
+    if power is None:
+        return []
+    idle = f"{metric_value(power.idle_mw)} mW, which the energies include" * (power.idle_mw is not None)
+    return [
+        ("Power", f"{metric_value(mean)} mW, " * (mean is not None) + printable(power.method)),
+        ("Idle", idle),
+    ]
 
 
 @attrs.frozen

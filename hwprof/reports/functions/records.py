@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hwprof.analysis.aggregate.arithmetic import ratio
 from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.analysis.functions.naming import needs_names
-from hwprof.analysis.functions.stacks import Cost, Stacks, margin, total
+from hwprof.analysis.functions.stacks import Cost, margin, total
 from hwprof.analysis.functions.totals import Call, LineTotal, by_function, by_line, call_tree
 from hwprof.model.errors import OptionError
 from hwprof.reports.records import Record, seconds
@@ -21,7 +21,7 @@ class Selection:
                 "this profile holds no functions: give a simulator's trace with --trace FILE --elf FILE, "
                 "or record it with --trace or with samples"
             )
-        self.profile, self.source = program.profile, Stacks(program)
+        self.profile, self.source = program.profile, report.stacks(program)
         if report.view.only and set(self.source.by_scope) == {None}:
             raise OptionError("these functions are not placed in layers, so --only cannot select among them")
         self.stacks = self.source.of(report.layers(program) if report.view.only else None)

@@ -1,46 +1,34 @@
-"""One HTML file that needs no network: the page, its data, and plotly.js."""
+"""Pages: each is one HTML file that needs no network, and its tables are the terminal's own."""
 
-from importlib.resources import files
-
-import attrs
-import jinja2
-from plotly.offline import get_plotlyjs
-
-from hwprof.model.version import __version__
-from hwprof.reports.groupings import operator_tables
-from hwprof.reports.html.data import page_data
+from hwprof.reports.groupings import tables
+from hwprof.reports.html.document import page
+from hwprof.reports.html.run import program_values
+from hwprof.reports.listing import Listing
 from hwprof.reports.report import Report
-from hwprof.reports.wording import NAMED_LAYERS, advice, note_text, summary, title
-
-#: A finding shows NAMED_LAYERS at first, and up to this many when it is opened.
-_LISTED_LAYERS = 50
+from hwprof.reports.wording import NAMED_LAYERS, advice, heading, summary
 
 
 def render(report: Report) -> str:
-    """Return the page. Names reach it only as escaped text, or as JSON that the scripts set as text."""
+    """Return the page of a run."""
+    programs = [program_values(report, program) for program in report.programs]
+    return page("run.html", title=heading(report.programs[0]), programs=programs, named=NAMED_LAYERS)
 
-    def asset(name: str) -> str:
-        return files(__name__).joinpath(name).read_text("utf-8")
 
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+def render_listing(listing: Listing) -> str:
+    """Return the page of a sweep or a history."""
+    return page("listing.html", title=listing.title, listing=listing)
+
+
+def render_fragment(report: Report) -> str:
+    """Return the main tables with no script or style, for a notebook."""
     programs = [
         {
-            "title": title(program),
+            "heading": heading(program),
+            "notes": report.notes_on(program),
             "summary": summary(program),
-            "findings": [
-                attrs.asdict(advice(program, finding, _LISTED_LAYERS)) for finding in report.findings(program)
-            ],
-            "operators": next(operator_tables(report, program)),
-            "data": page_data(report, program),
+            "tables": tables(report, program),
+            "findings": [advice(program, finding) for finding in report.findings(program)],
         }
         for program in report.programs
     ]
-    return environment.from_string(asset("page.html")).render(
-        programs=programs,
-        notes=[(note.level, note_text(note)) for note in report.notes],
-        style=asset("page.css"),
-        scripts=[get_plotlyjs(), *map(asset, ("table.js", "charts.js", "timeline.js", "page.js"))],
-        named=NAMED_LAYERS,
-        version=__version__,
-    )
+    return page("fragment.html", programs=programs)

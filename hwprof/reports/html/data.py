@@ -1,172 +1,112 @@
-"""What the page's scripts draw, as JSON values."""
+"""What the scripts of a run's page draw, as JSON values: the timeline, the tiles and the flame graphs."""
 
-from collections.abc import Sequence
-from typing import Any
+import collections
+from functools import cached_property
+from urllib.parse import urlencode
 
-import numpy as np
-
-from hwprof.analysis.aggregate.arithmetic import ratio
-from hwprof.analysis.aggregate.per_run import WAITS
-from hwprof.analysis.aggregate.per_tile import tiles_of
-from hwprof.analysis.aggregate.program import LAYERS, Breakdown, Entry
+from hwprof.analysis.aggregate.per_tile import Tile, tiles_of
+from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.analysis.aggregate.selection import split_programs
-from hwprof.analysis.aggregate.timeline import MASTER, timeline
-from hwprof.model import Kind, Profile, Scope
+from hwprof.analysis.functions.totals import Call, call_tree
 from hwprof.model.diagnostics import printable
-from hwprof.model.memory import is_far
-from hwprof.reports.groupings import core_table
-from hwprof.reports.names import shorten_all
-from hwprof.reports.records import Record, longest, seconds
+from hwprof.reports.html.timeline import Lanes, lanes_of
+from hwprof.reports.records import Record
 from hwprof.reports.report import Report
-from hwprof.reports.wording import clock_time, label, layer_facts, rate_name, unit_name
+from hwprof.reports.wording import label, number, percent, unit_name
 
-_AXIS_LABEL_WIDTH = 36
-_TILE_FIELDS = ("index", "outer", "duration", "input_wait", "compute", "output_wait", "bytes_in", "bytes_out")
+#: The columns of a loop's table, with their headings in `--by tile`. The duration's is its unit.
+_TILE_COLUMNS = {
+    "index": "tile",
+    "duration": "",
+    "input_wait": "in wait",
+    "compute": "compute",
+    "output_wait": "out wait",
+    "bytes_in": "bytes in",
+    "bytes_out": "bytes out",
+    "outer": "outer",
+}
+#: A flame graph leaves out the calls below this share of it.
+_SMALLEST_CALL = 0.0005
+
+
+class PageData:
+    """One program's data, and the names by which the page's address finds its layers."""
+
+    def __init__(self, report: Report, program: Breakdown) -> None:
+        self.report, self.program = report, program
+        self.position = report.programs.index(program)
+        #: It keeps one program's ids and keys apart from another's.
+        self.prefix = f"{self.position + 1}." if self.position else ""
+        self.keys: dict[int, str] = {}
+        taken: set[str] = set()
+        seen: collections.Counter[str] = collections.Counter()
+        for layer in report.layers(program):
+            key = name = self.prefix + label(layer.scope)
+            while key in taken:
+                seen[name] += 1
+                key = f"{name}~{seen[name] + 1}"
+            taken.add(key)
+            self.keys[layer.scope.id] = key
+        self.links = {scope: "#" + urlencode({"layer": key}) for scope, key in self.keys.items()}
+
+    @cached_property
+    def timeline(self) -> Lanes:
+        """The raw times, since a correction moves no start."""
+        report = self.report
+        raw = split_programs(report.profile)[self.position] if report.view.corrected else self.program.profile
+        return lanes_of(raw, self.keys, self.links)
+
+    @cached_property
+    def tiles(self) -> dict[int, Record]:
+        """The table of each tile loop, by the id of its scope."""
+        loops: dict[int, list[Tile]] = {}
+        for tile in tiles_of(self.program, self.report.layers(self.program)):
+            loops.setdefault(tile.scope.id, []).append(tile)
+        tables = {}
+        for scope, tiles in loops.items():
+            columns = {name: [getattr(tile, name) for tile in tiles] for name in _TILE_COLUMNS}
+            kept = [n for n, cells in columns.items() if n == "duration" or cells.count(None) < len(cells)]
+            tables[scope] = {
+                "headings": [_TILE_COLUMNS[name] or unit_name(self.program.profile) for name in kept],
+                "rows": list(zip(*(columns[name] for name in kept), strict=True)),
+            }
+        return tables
+
+    @cached_property
+    def flames(self) -> dict[int | str, list[object]]:
+        """The flame graph of `all` that the view selects, and of each layer by the id of its scope."""
+        if not self.program.profile.functions:
+            return {}
+        stacks, layers = self.report.stacks(self.program), self.report.layers(self.program)
+        roots: dict[int | str, Call] = {
+            "all": call_tree(stacks.of(layers if self.report.view.only else None))
+        }
+        roots |= {layer.scope.id: call_tree(stacks.of([layer]), layer.scope.name) for layer in layers}
+        return {key: self._box(_trunk_end(root), root) for key, root in roots.items() if root.total.duration}
+
+    def _box(self, call: Call, root: Call) -> list[object]:
+        time, whole = call.total.duration, root.total.duration
+        text = f"{number(round(time))} {unit_name(self.program.profile)} ({percent(time / whole)})"
+        text += f", {number(round(call.own.duration))} in itself" * bool(call.callees and call.own.duration)
+        text += f", asleep for {number(round(call.total.sleep))}" * bool(call.total.sleep)
+        text += f", estimated from {number(call.total.samples)} samples" * bool(call.total.samples)
+        callees = [self._box(c, root) for c in call.callees if c.total.duration >= _SMALLEST_CALL * whole]
+        return [printable(call.name), time, text, call.inlined, callees]
+
+    @property
+    def values(self) -> Record:
+        """All of it."""
+        unit = unit_name(self.program.profile)
+        return {"unit": unit, "timelines": [self.timeline.data], "tiles": self.tiles, "flames": self.flames}
+
+
+def _trunk_end(call: Call) -> Call:
+    """Skip the callers that every stack shares and that do nothing themselves, such as start-up code."""
+    while len(call.callees) == 1 and not call.own.duration:
+        call = call.callees[0]
+    return call
 
 
 def page_data(report: Report, program: Breakdown) -> Record:
-    """Return one program's tree, its layers for the charts, and one run's timeline."""
-    view = report.view
-    layers = longest(report.layers(program), view.top, lambda layer: layer.figures.duration)
-    chosen = bool(view.only) or len(layers) < len(program.layers)
-    tiles: dict[int, list[list[int | None]]] = {}
-    for tile in tiles_of(program, layers):
-        tiles.setdefault(tile.scope.id, []).append([getattr(tile, name) for name in _TILE_FIELDS])
-
-    def branch(entry: Entry) -> Record:
-        scope, row = entry.scope, _row(program, entry)
-        if scope.kind in LAYERS:
-            row["facts"] = layer_facts(scope)
-        if scope.kind in (*LAYERS, Kind.KERNEL):
-            row["cores"] = _cores(program, entry)
-        return {**row, "tileRows": tiles.get(scope.id), "children": inside(entry)}
-
-    def inside(entry: Entry) -> list[Record]:
-        rows = [branch(child) for child in program.children(entry)]
-        if rest := entry.figures.remainder:
-            name = "(outside layers)" if entry is program.root and program.layers else "(remainder)"
-            rows.append({"name": name, "duration": rest, "share": program.share(rest), "faint": True})
-        return rows
-
-    raw = (
-        split_programs(report.profile)[report.programs.index(program)] if view.corrected else program.profile
-    )
-    charted = [layer for layer in layers if layer.scope.kind is Kind.LAYER] or layers
-    charted = [layer for layer in charted if layer.figures.duration]
-    labels = shorten_all([label(layer.scope) for layer in charted], [_AXIS_LABEL_WIDTH] * len(charted))
-    return {
-        "unit": unit_name(program.profile),
-        "rateName": rate_name(program.profile),
-        "levels": [printable(level) for level in program.levels],
-        "farLevels": [printable(name) for name in program.levels if is_far(program.profile.memory, name)],
-        "rows": [branch(layer) for layer in layers] if chosen else inside(program.root),
-        "cores": _cores(program, program.root),
-        "layers": [
-            {**_charted(program, layer), "label": text} for layer, text in zip(charted, labels, strict=True)
-        ],
-        "coreIds": program.totals.cores,
-        "timeline": _timeline(raw),
-    }
-
-
-def _row(program: Breakdown, entry: Entry) -> Record:
-    scope, figures = entry.scope, entry.figures
-    split = scope.kind in (*LAYERS, Kind.TILE)
-    repeated = program.inferences > 1
-    row = {
-        "name": label(scope),
-        "op": printable(scope.op or "") or None,
-        "inserted": scope.inserted or None,
-        "paused": figures.paused or None,
-        "calls": figures.calls if figures.calls != 1 else None,
-        "duration": figures.duration,
-        "time": clock_time(seconds(program.profile, figures.duration)) or None,
-        "share": program.share(figures.duration),
-        "minimum": figures.minimum if repeated else None,
-        "maximum": figures.maximum if repeated else None,
-        "kernel": figures.kernel if split else None,
-        "waiting": figures.waiting if split else None,
-        "overhead": figures.overhead if split else None,
-        "tiles": figures.tiles if split else None,
-        "balance": figures.balance,
-        "rate": figures.throughput or None,
-        "metrics": dict(figures.metrics) or None,
-    }
-    return {name: value for name, value in row.items() if value is not None}
-
-
-def _charted(program: Breakdown, layer: Entry) -> Record:
-    active = {core.core: core.counters.get("active_cycles") for core in layer.figures.cores}
-    return {
-        **_row(program, layer),
-        "waits": [layer.figures.waits.get(level) for level in program.levels],
-        "active": [active.get(core) for core in program.totals.cores],
-        "intensity": ratio(layer.scope.operations, layer.scope.size_bytes),
-    }
-
-
-def _cores(program: Breakdown, entry: Entry) -> Record | None:
-    table = core_table(program, entry)
-    columns = table.columns
-    rows = [[row.name, *(row.cells[column] for column in columns)] for row in table.rows]
-    return {"headings": [table.heading, *columns], "rows": rows, "footnote": table.footnote} if rows else None
-
-
-def _timeline(program: Profile) -> Record:
-    """The first complete run, as lanes in which no span encloses another."""
-    run = next((number for number, run in enumerate(program.runs) if run.complete), 0)
-    profile = program.select_run(run)
-    spans, scopes, placed = profile.spans, profile.scopes, timeline(profile)
-    drawn = placed.duration >= 0
-    drawn[profile.rows(Kind.NETWORK)] &= len(spans) == 1
-    rows = np.flatnonzero(drawn)
-    rows = rows[np.lexsort((placed.start[rows], placed.depth[rows], placed.track[rows]))]
-    breaks = np.flatnonzero(np.diff(placed.track[rows]) | np.diff(placed.depth[rows])) + 1
-    lanes: list[dict[str, Any]] = []
-    for lane in np.split(rows, breaks) if len(rows) else ():
-        track, depth = placed.track[lane[0]], placed.depth[lane[0]]
-        present = [scopes[scope] for scope in np.unique(spans.scope[lane])]
-        name = _lane_name(present) if track == MASTER else "" if depth else placed.tracks[track]
-        columns = {
-            "start": placed.start,
-            "duration": placed.duration,
-            "scope": spans.scope,
-            "tile": spans.index,
-        }
-        if profile.unit == "cycles" and all(scope.kind is Kind.KERNEL for scope in present):
-            columns["active"] = spans.column("active_cycles")
-        lanes.append(
-            {"name": printable(name), **{key: column[lane].tolist() for key, column in columns.items()}}
-        )
-
-    owners: list[str] = []
-    for scope in scopes:
-        above = "" if scope.parent is None else owners[scope.parent]
-        owners.append(label(scope) if scope.kind in LAYERS else above)
-    return {
-        "lanes": lanes,
-        "scopes": [
-            [label(scope), _colour(scope, profile), "" if scope.kind in LAYERS else owner]
-            for scope, owner in zip(scopes, owners, strict=True)
-        ],
-        "reconstructed": placed.reconstructed,
-        "run": run if len(program.runs) > 1 else None,
-        "inferences": program.runs[run].inferences,
-    }
-
-
-def _lane_name(present: Sequence[Scope]) -> str:
-    kinds, levels = {scope.kind for scope in present}, {scope.level for scope in present}
-    for kind, name in ((Kind.LAYER, "layers"), (Kind.REGION, "regions"), (Kind.NETWORK, "network")):
-        if kind in kinds:
-            return name
-    level = "/".join(sorted(filter(None, levels), reverse=True))
-    return f"{level} {'tiles' if Kind.TILE in kinds else 'steps'}".lstrip()
-
-
-def _colour(scope: Scope, profile: Profile) -> str:
-    """Name the entry of the page's palette."""
-    if scope.kind in WAITS:
-        return "far" if is_far(profile.memory, scope.level) else "wait"
-    colours = {Kind.KERNEL: "kernel", Kind.COMPUTE: "kernel", Kind.SETUP: "overhead", Kind.TILE: "tile"}
-    return colours.get(scope.kind, "layer")
+    """Return what the page's scripts draw of one program."""
+    return PageData(report, program).values
