@@ -84,7 +84,8 @@ def main(models: tuple[str, ...], pairs: int, busy: int) -> None:
         built_in = str(Path(folder, "net.onnx"))
         onnx.save(onnx.parser.parse_model(_MODEL), built_in)
         cases = [(f"{n} rows", built_in, [{"rows": n}, {"rows": n * 6 // 5}]) for n in (100, 2000)]
-        for name, model, sizes in [*cases, *((Path(each).stem, each, [{}]) for each in models)]:
+        cases += [(Path(each).stem, each, [{}]) for each in models]
+        for name, model, sizes in cases:
             for change, counts in zip(("none", "+20%"), _answers(model, sizes, pairs), strict=False):
                 cells = (str(counts[answer]) for answer in ("failed", "undecided", "passed"))
                 click.echo(f"| {name} | {change} | {' | '.join(cells)} |")

@@ -41,10 +41,30 @@ _NOPS = range(0, 16 * 17, 17)
 
 @attrs.frozen
 class Workload:
-    """A model in Deeploy's Tests folder, and the L1 size that it is tiled for."""
+    """A model in Deeploy's Tests folder, the L1 size that it is tiled for, and other flags of testMVP.py."""
 
     model: str
     l1: int
+    flags: tuple[str, ...] = ()
+    platform: str = "Siracusa"
+
+    @property
+    def chip(self) -> str:
+        return self.platform.lower()
+
+    @property
+    def name(self) -> str:
+        traits = {"--defaultMemLevel=L3": "L3", "--doublebuffer": "double-buffered"}
+        words = [Path(self.model).name, f"`--l1 {self.l1}`", *(traits[f] for f in self.flags if f in traits)]
+        return ", ".join(words + [self.platform] * (self.platform != "Siracusa"))
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.environ["DEEPLOY_CHECKOUT"], "DeeployTest/Tests", self.model).resolve()
+
+    @property
+    def generator_flags(self) -> list[str]:
+        return [f"--l1={self.l1}", "--defaultMemLevel=L2", "--memAllocStrategy=TetrisRandom", *self.flags]
 
 
 @attrs.frozen

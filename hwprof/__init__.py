@@ -12,6 +12,7 @@ from hwprof.model import (
     ABSENT,
     ENERGY,
     Allocation,
+    Column,
     Counter,
     Fragment,
     Fragments,
@@ -53,6 +54,7 @@ from hwprof.model.errors import HwprofError, LogError, ModelError, OptionError, 
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.model.memory import live_bytes
 from hwprof.model.released import released_name
+from hwprof.model.spans import PACE
 from hwprof.model.steering import Candidate, Generation, Knobs, Steering, Traffic, TunableLayer
 from hwprof.model.tracing import Tracing
 from hwprof.model.version import __version__
@@ -71,10 +73,12 @@ from hwprof.workflows.progress import stage
 __all__ = [
     "ABSENT",
     "ENERGY",
+    "PACE",
     "SCOPES",
     "Allocation",
     "Build",
     "Candidate",
+    "Column",
     "Compiler",
     "Context",
     "Counter",

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from hwprof.model import Graph, Options, Plan
+from hwprof.model import Graph, Options, Plan, Profile
 from hwprof.model.files import StrPath
 from hwprof.planning import compiler
 from hwprof.planning.options import resolve
@@ -77,3 +77,12 @@ def instrument(
         return Instrumentation(chosen, checked, None, registry=registry)
     described, foreign = compiler.read_graph(registry, graph)
     return Instrumentation(chosen, checked, described, registry=registry, source=graph if foreign else None)
+
+
+def _as_html(profile: Profile) -> str:
+    from hwprof.reports import Report, html  # jinja2 is slow to load
+
+    return html.render_fragment(Report(profile))
+
+
+Profile.displays.append(_as_html)

@@ -14,7 +14,20 @@ from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Registry, blame
 
 #: Each is a module here that defines `command`.
-COMMANDS = ("targets", "counters", "run", "instrument", "record", "report", "diff", "sweep", "tune", "apply")
+COMMANDS = (
+    "targets",
+    "counters",
+    "run",
+    "instrument",
+    "record",
+    "listen",
+    "report",
+    "diff",
+    "history",
+    "sweep",
+    "tune",
+    "apply",
+)
 
 BAD_INPUT, INTERRUPTED = 2, 130
 

@@ -5,7 +5,7 @@ import click
 from hwprof.model.diagnostics import logger
 from hwprof.planning.tuning import load_tuning
 from hwprof.plugin.registry import Registry
-from hwprof.workflows.command import _interruptible
+from hwprof.workflows.command import interruptible
 from hwprof.workflows.tune.applying import apply
 
 
@@ -16,7 +16,7 @@ from hwprof.workflows.tune.applying import apply
 def command(registry: Registry, path: str, words: tuple[str, ...]) -> int:
     """Run COMMAND with the choices that `hwprof tune` wrote to TUNING, and no probes."""
     tuning = load_tuning(path)
-    with _interruptible():
+    with interruptible():
         status = apply(tuning, words, registry)
     if status:
         logger().error(f"the command failed with status {status}")

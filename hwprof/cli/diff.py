@@ -85,7 +85,7 @@ def command(
     emit(render_diff(Difference(comparison, verdict, view), chosen), output)
     if not chosen.shows_notes:
         for note in comparison.notes:
-            logger().warning(note.text)
+            logger().warning(note.with_files)
         for line in [outcome(verdict), *map(" ".join, reasons(comparison, verdict))] if verdict else []:
             logger().info(line.lstrip())
     if verdict is None or verdict.passed:

@@ -90,7 +90,7 @@ def command(
     emit(text, output)
     if not chosen.shows_notes:
         for note in report.notes:
-            (logger().info if note.level == "info" else logger().warning)(note.text)
+            (logger().info if note.level == "info" else logger().warning)(note.with_files)
     if not profile.complete and (output or format == "csv"):
         logger().warning("the profile is incomplete")
     doubts = [fault for program in report.programs for fault in faults(program)] if budgets else []

@@ -9,6 +9,7 @@ from hwprof.cli.flags import probe_flags
 from hwprof.cli.output import Result, print_report
 from hwprof.planning.compiler import Trial
 from hwprof.plugin.registry import Registry
+from hwprof.workflows.command import interruptible
 from hwprof.workflows.local_run import run_locally
 
 RUN_LIMIT = 100_000
@@ -47,7 +48,8 @@ def command(
     """
     result = Result.checked(output, registry, [model, inputs]) if output else None
     trial = Trial(model=model, inputs=inputs, seed=seed, dimensions=dimensions, runs=runs, warmup=warmup)
-    profile = run_locally(trial, options, registry)
+    with interruptible():
+        profile = run_locally(trial, options, registry)
     try:
         if result:
             result.write(profile)

@@ -15,7 +15,7 @@ from hwprof.model.errors import OptionError
 from hwprof.planning.options import resolve
 from hwprof.plugin.registry import Registry
 from hwprof.reports import View
-from hwprof.workflows.command import _interruptible
+from hwprof.workflows.command import interruptible
 from hwprof.workflows.sweep.execution import Execution
 from hwprof.workflows.sweep.grid import parse_flag, parse_parameter
 from hwprof.workflows.sweep.measurement import OVER_BUDGET
@@ -74,7 +74,7 @@ def command(
     sweep = Sweep(command=words, parameters=parameters, cwd=os.getcwd(), target=target, options=options)
     execution = attrs.evolve(execution, retry_failed=retry_failed)
     view = for_destination(View(top=top, corrected=corrected))
-    with _interruptible():
+    with interruptible():
         ranking = run_sweep(sweep, output, execution, view, cores=cores_param, budgets=budgets)
     emit(to_terminal(ranking, view))
     return 0 if ranking.winner and all(each.status == OVER_BUDGET for each in ranking.others) else 1

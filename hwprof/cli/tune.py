@@ -15,7 +15,7 @@ from hwprof.planning.options import resolve
 from hwprof.planning.tuning import FILE_NAME
 from hwprof.plugin.registry import Registry
 from hwprof.reports import View
-from hwprof.workflows.command import _interruptible
+from hwprof.workflows.command import interruptible
 from hwprof.workflows.sweep.execution import Execution
 from hwprof.workflows.sweep.task import Sweep
 from hwprof.workflows.tune.running import DEFAULT_RUNS, LEAST_RUNS, UntunableError, run_tuning
@@ -50,7 +50,7 @@ def command(
     resolve(platform, **options)
     sweep = Sweep(command=words, parameters=(), cwd=os.getcwd(), target=platform.name, options=options)
     try:
-        with _interruptible():
+        with interruptible():
             verdict = run_tuning(sweep, output, execution, registry, max_runs=max_runs)
     except UntunableError as error:
         logger().error(str(error))

@@ -38,7 +38,7 @@ def with_dimensions(model: onnx.ModelProto, sizes: Mapping[str, int]) -> onnx.Mo
 
 
 def sizes_of(model: onnx.ModelProto, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
-    """Return the sizes of the open dimensions, given each input's shape. That may lack a leading axis of 1."""
+    """Return the sizes of the open dimensions, given each input's shape. It may lack a leading axis of 1."""
     sizes: dict[str, int] = {}
     for value in true_inputs(model.graph):
         dimensions, shape = value.type.tensor_type.shape.dim, shapes[text(value.name)]

@@ -46,7 +46,7 @@ def run_command(
     SIGTERM or SIGHUP (which raise KeyboardInterrupt), every process that it started is stopped.
     """
     require_posix("running a command")
-    with _interruptible():
+    with interruptible():
         try:
             process = subprocess.Popen(
                 command,
@@ -165,7 +165,7 @@ def _runs(process: psutil.Process) -> bool:
 
 
 @contextlib.contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """Treat SIGTERM and SIGHUP like Ctrl-C: the command, in a session of its own, does not receive them."""
     before: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():

@@ -56,7 +56,7 @@ def load(
     if not (profiles or profile.functions or len(profile.spans)):
         raise OptionError("there is nothing to report: name a log, a saved profile or a trace")
     if strict and not profile.complete:
-        losses = "; ".join(note.text for note in profile.notes if note.level == "loss")
+        losses = "; ".join(note.with_files for note in profile.notes if note.level == "loss")
         raise LogError(f"the profile is incomplete: {losses}")
     return profile
 

@@ -2,22 +2,16 @@
 
 import csv
 import io
-import shlex
 from collections.abc import Iterator
-from importlib.resources import files
 
-import jinja2
-
-from hwprof.model.diagnostics import printable
 from hwprof.model.files import write_atomically
-from hwprof.model.version import __version__
 from hwprof.reports.csv import _cell
 from hwprof.reports.report import View
-from hwprof.reports.wording import note_text
 from hwprof.workflows.sweep.folder import Folder
+from hwprof.workflows.sweep.pages import write_pages
 from hwprof.workflows.sweep.ranking import Ranking
-from hwprof.workflows.sweep.tables import columns, headline, problems, tables
-from hwprof.workflows.sweep.task import LOG, Sweep
+from hwprof.workflows.sweep.tables import columns
+from hwprof.workflows.sweep.task import Sweep
 
 PAGE, RANKING = "sweep.html", "sweep.csv"
 
@@ -32,7 +26,7 @@ def export(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> None:
             write_atomically(folder.path / name, _csv(rows))
         else:
             (folder.path / name).unlink(missing_ok=True)
-    write_atomically(folder.path / PAGE, _page(folder, sweep, ranking, view))
+    write_atomically(folder.path / PAGE, write_pages(folder, sweep, ranking, view))
 
 
 def _csv(rows: list[Record]) -> str:
@@ -97,20 +91,3 @@ def _scaling(ranking: Ranking) -> Iterator[Record]:
                 "speedup": step.speedup,
                 "efficiency": step.efficiency,
             }
-
-
-def _page(folder: Folder, sweep: Sweep, ranking: Ranking, view: View) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8")).render(
-        headline=headline(ranking, view),
-        command=printable(shlex.join(sweep.command)),
-        target=sweep.target,
-        tables=tables(ranking, top=0),
-        problems=[
-            (each.point.number, text, folder.file(each.point, LOG).relative_to(folder.path))
-            for each, text in problems(ranking)
-        ],
-        notes=[(note.level, note_text(note)) for note in ranking.notes],
-        style=files("hwprof.reports").joinpath("html").joinpath("page.css").read_text("utf-8"),
-        version=__version__,
-    )

@@ -22,7 +22,6 @@ from hwprof.workflows.tune.page import write_page
 from hwprof.workflows.tune.reading import Reader
 from hwprof.workflows.tune.runs import Request, Run, Runs
 from hwprof.workflows.tune.search import Proposal, Search
-from hwprof.workflows.tune.trials import Trial
 from hwprof.workflows.tune.verdict import Verdict
 
 DEFAULT_RUNS = 16
@@ -87,7 +86,6 @@ class _Tuner:
         self._sweep, self._runs, self._max_runs, self._advance = sweep, runs, max_runs, advance
         # Runs side by side cannot learn from each other, so there are always a few rounds.
         self._width = max(min(width, math.ceil((max_runs - LEAST_RUNS + 1) / 3)), 1)
-        self._trials: dict[int, Trial] = {}
         self._limit_s: float = _FIRST_LIMIT_S
 
     def tune(self) -> Verdict:
@@ -113,7 +111,7 @@ class _Tuner:
             finals += [(picks, run) for run in self._runs.done if run.request == request]
             if finals and not finals[-1][1].failure:
                 break
-        return Verdict(self._original, self._survey, search, finals, self._runs.done)
+        return Verdict(self._original, self._survey, search, finals, self._runs.done, self._reader.outvoted)
 
     def _next(self, search: Search) -> list[Proposal]:
         """Explore, and then run the best together with probes, which a short tuning cannot afford."""
@@ -159,12 +157,7 @@ class _Tuner:
 
     def _search(self) -> Search:
         runs = [self._survey, *self._runs.of("trial")]
-        return Search(self._generation, [self._trial(run) for run in runs])
-
-    def _trial(self, run: Run) -> Trial:
-        if run.point.number not in self._trials:
-            self._trials[run.point.number] = self._reader.trial(run)
-        return self._trials[run.point.number]
+        return Search(self._generation, self._reader.trials(runs))
 
     def _add(self, requests: Sequence[Request]) -> None:
         self._runs.add(requests, self._limit_s, self._ended)
@@ -182,7 +175,8 @@ class _Tuner:
         if role != "trial":
             title = {"original": "untuned", "survey": "untuned, with probes", "final": "tuned"}[role]
             return f"{title}: {run.failure or f'{total:,} {run.measurement.unit}'}"
-        trial, search, before = self._trial(run), self._search(), self._original.measurement
+        search, before = self._search(), self._original.measurement
+        trial = next(each for each in search.trials if each.number == run.point.number)
         share = 1 - search.saving(search.best) / search.total
         best = f"best so far about {round((before.duration or 0) * share):,} {before.unit} ({1 / share:.2f}x)"
         where = f" in {trial.culprit}" if trial.culprit else ""

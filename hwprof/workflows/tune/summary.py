@@ -128,6 +128,11 @@ def _waiting_cause(old: Candidate, new: Candidate) -> str:
 
 def _notes(verdict: Verdict) -> Iterator[Note]:
     logs = {run.point.number: run.log for run in verdict.runs}
+    if names := tuple(verdict.outvoted):
+        cause = "other tilings agree on different outputs, and the network's own check does not see it"
+        yield Note(
+            f"the compiler's own tiles seem to be wrong in {', '.join(names)}: {cause}", subjects=names
+        )
     for (group, place), (trial, name) in verdict.search.blame.guilty.items():
         knobs = ", ".join(f"{knob} {value}" for knob, value in group.candidates[place].knobs.items())
         yield Note(f"{name} must not have {knobs}: {trial.failure}; see {logs[trial.number]}")

@@ -20,7 +20,10 @@ class Verdict:
         search: Search,
         finals: Sequence[tuple[Mapping[str, Pick], Run]],
         runs: Sequence[Run],
+        outvoted: Sequence[str],
     ) -> None:
+        #: The layers that are wrong as the compiler tiles them, although the output check passes.
+        self.outvoted = outvoted
         self.original, self.survey, self.search, self.runs = original, survey, search, runs
         self.generation = survey.generations[0]
         self.before, self.unit = original.measurement.duration or 0, original.measurement.unit or ""

@@ -28,7 +28,7 @@ def sizes_from(path: StrPath, model: onnx.ModelProto) -> dict[str, int]:
 
 
 def _matched(path: StrPath, keys: list[str]) -> list[tuple[str, Array]]:
-    """Arrays are matched by name. A lone array fits a lone input, and those saved without names go in order."""
+    """Arrays are matched by name. A lone array fits a lone input, and unnamed ones go in order."""
     arrays = _load(path)
     if not arrays.keys() >= set(keys):
         unnamed = [f"arr_{position}" for position in range(len(keys))]

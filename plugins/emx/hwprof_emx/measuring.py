@@ -3,13 +3,28 @@
 import contextlib
 import platform
 import tempfile
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
 import numpy as np
 
-from hwprof import LogError, Note, Plan, Planner, Profile, Registry, Trial, parse_log, stage
+from hwprof import (
+    ABSENT,
+    PACE,
+    Kind,
+    LogError,
+    Note,
+    Plan,
+    Planner,
+    Profile,
+    Registry,
+    Trial,
+    concatenate,
+    parse_log,
+    stage,
+)
 from hwprof.graph import load_model
 from hwprof_emx.buffers import Array, seeded_inputs
 from hwprof_emx.inputs import read_inputs, sizes_from
@@ -17,6 +32,11 @@ from hwprof_emx.network import Network, prepare
 from hwprof_emx.program import Program, build_program
 from hwprof_emx.source import generate
 from hwprof_emx.toolchain import Toolchain, find_toolchain
+
+#: Where a process's arrays fall in the caches changes its speed, so one process is not a fair sample.
+_PROCESSES, _RUNS_A_PROCESS = 10, 2
+#: Above this, warming each one up would cost too much.
+_QUICK_S = 0.5
 
 
 @attrs.frozen
@@ -73,15 +93,18 @@ class Compiled:
     toolchain: Toolchain
 
     def measure(self, inputs: Sequence[Array], *, warmup: int, runs: int) -> Measurement:
-        """Run it once more."""
-        inferences = (warmup + runs) * (self.plan.options.summary or 1)
-        with stage("running", inferences) as advance:
-            log = self.program.run(inputs, inferences, advance)
-        profile = parse_log(self.registry, log, self.plan)
-        if len(profile.runs) != warmup + runs:
-            raise LogError(f"the model's log holds {len(profile.runs)} runs instead of {warmup + runs}")
-
-        spans = profile.spans.take(np.flatnonzero(profile.spans.run >= warmup))
+        """Measure it once more. A quick model runs in several processes, each with its own warm-up."""
+        parts: list[Profile] = []
+        left, count = runs, _RUNS_A_PROCESS
+        with stage("running", (warmup + runs) * self._batch) as advance:
+            while left:
+                started, count = time.monotonic(), min(count, left)
+                parts.append(self._process(inputs, warmup, count, (lambda _: None) if parts else advance))
+                advance(count * self._batch * (len(parts) > 1))
+                left -= count
+                slow = time.monotonic() - started > _QUICK_S
+                count = left if slow else max(count, runs // _PROCESSES)
+        profile = concatenate(parts)
         origin = Note(
             f"these are emx-onnx-cgen's reference kernels on this machine ({platform.machine()}, "
             f"`{self.toolchain}`, warm-up runs left out: {warmup}); they predict nothing about a chip or an "
@@ -90,12 +113,32 @@ class Compiled:
         )
         measured = attrs.evolve(
             profile,
-            spans=attrs.evolve(spans, run=spans.run - warmup),
-            runs=profile.runs[warmup:],
             notes=(origin, *self.network.notes, *profile.notes),
             provenance=attrs.evolve(profile.provenance, toolchain=str(self.toolchain)),
         )
         return Measurement(measured, self.program.outputs(self.network.outputs))
+
+    @property
+    def _batch(self) -> int:
+        return self.plan.options.summary or 1
+
+    def _process(
+        self, inputs: Sequence[Array], warmup: int, runs: int, advance: Callable[[int], None]
+    ) -> Profile:
+        log = self.program.run(inputs, (warmup + runs) * self._batch, advance)
+        profile = parse_log(self.registry, log, self.plan)
+        if len(profile.runs) != warmup + runs:
+            raise LogError(f"the model's log holds {len(profile.runs)} runs instead of {warmup + runs}")
+        after = np.reshape(self.program.paces(), (-1, self._batch)).mean(axis=1)
+        around = (after + np.r_[after[0], after[:-1]]) / 2
+        spans, networks = profile.spans, profile.rows(Kind.NETWORK)
+        paces = np.full(len(spans), ABSENT, np.int64)
+        paces[networks] = around[spans.run[networks]]
+        spans = attrs.evolve(spans, values={**spans.values, PACE: paces})
+        spans = spans.take(np.flatnonzero(spans.run >= warmup))
+        return attrs.evolve(
+            profile, spans=attrs.evolve(spans, run=spans.run - warmup), runs=profile.runs[warmup:]
+        )
 
 
 @contextlib.contextmanager

@@ -94,7 +94,7 @@ def prepare(
         for name in dict.fromkeys(conditions)
         if name in computed and known[name].value is None
     )
-    nodes = _described(own_nodes, graph.node, known, names)
+    nodes = list(_described(own_nodes, graph.node, known, names))
     if feed:
         _check_indices(model, feeds, names)
     fold_constants(model, known)

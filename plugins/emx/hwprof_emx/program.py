@@ -48,6 +48,10 @@ class Program:
             raise HwprofError(_failure(process.returncode, said.decode(errors="replace")))
         return read_log(folder / "run.log")
 
+    def paces(self) -> list[int]:
+        """Return the time of the fixed loop after each inference."""
+        return [int(line) for line in (self.path.parent / "pace.txt").read_text("ascii").split()]
+
     def outputs(self, buffers: Sequence[Buffer]) -> list[Array]:
         """Return the outputs of the last inference."""
         with (self.path.parent / "outputs.bin").open("rb") as stream:

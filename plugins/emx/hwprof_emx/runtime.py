@@ -23,7 +23,7 @@ def silence_telemetry() -> None:
 
 
 def evaluate(model: onnx.ModelProto, wanted: Sequence[str], *feeds: Sequence[Array]) -> list[list[object]]:
-    """Return the `wanted` values for each set of inputs. A failure is a ModelError with the runtime's words."""
+    """Return the `wanted` values for each set of inputs. A failure is a ModelError."""
     silence_telemetry()
     import onnxruntime
 

@@ -16,7 +16,7 @@ _SIZED_BY_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
 
 
 def forget_shapes(model: onnx.ModelProto) -> None:
-    """Drop what the model declares beyond its inputs: it is often stale, and here it would size the arrays."""
+    """Drop what the model declares beyond its inputs: it is often stale, and would size the arrays."""
     model.ir_version = IR_VERSION
     del model.graph.value_info[:]
     for value in model.graph.output:

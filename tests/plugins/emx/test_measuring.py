@@ -75,11 +75,11 @@ def test_real_models(request, tmp_path, name, layers, tolerance):
 def test_warm_up_runs_are_left_out(monkeypatch, summary):
     parse, whole = hwprof.parse_log, []
     monkeypatch.setattr(
-        measuring, "parse_log", lambda *arguments: whole.append(parse(*arguments)) or whole[0]
+        measuring, "parse_log", lambda *arguments: whole.append(parse(*arguments)) or whole[-1]
     )
     profile = run_here(prepare(chain(["a"])), warmup=2, runs=3, summary=summary).profile
     assert [run.inferences for run in profile.runs] == [summary or 1] * 3
     kept = [profile.select_run(run).duration for run in range(3)]
-    assert kept == [whole[0].select_run(run).duration for run in (2, 3, 4)]
+    assert kept == [each.select_run(run).duration for each in whole for run in range(2, len(each.runs))]
     assert profile.layers[0].runs == 3
     assert len(profile.rows(hwprof.Kind.NETWORK)) == 3

@@ -14,10 +14,11 @@ static const hwprof_model_buffer hwprof_model_inputs[1], hwprof_model_outputs[1]
 enum { HWPROF_MODEL_INPUTS, HWPROF_MODEL_OUTPUTS = 0 };
 static void hwprof_model_run(void) { %s; }
 """
+CLOCK = "#include <stdint.h>\n#define HWPROF_PROBE\nstatic uint64_t hwprof_now(void) { return 0; }\n"
 
 
 def program(statement, folder):
-    return build_program({"model.h": HEADER % statement}, find_toolchain(), folder)
+    return build_program({"model.h": HEADER % statement, "hwprof.h": CLOCK}, find_toolchain(), folder)
 
 
 def test_each_inference_advances_the_progress(tmp_path):

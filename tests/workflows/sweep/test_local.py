@@ -1,6 +1,11 @@
 import signal
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import pytest
+
+from support.browser import open_page, rows, select, texts
 
 CORES = "--param=cores=1,4,8"
 
@@ -86,3 +91,13 @@ def test_a_folder_of_another_command_is_refused(study):
 def test_mistakes_are_named_before_anything_runs(study, options, cause):
     assert cause in study.run(*options, status=2)
     assert not study.output.exists()
+
+
+def test_the_page_leads_to_each_point_and_to_its_comparison_with_the_best(study, browser):
+    study.run(CORES)
+    page = open_page(browser, study.output / "sweep.html")
+    assert [row["duration"] for row in rows(page, "#table1")] == ["1,800", "2,400", "8,100"]
+    links = [Path(url2pathname(urlparse(a.get_attribute("href")).path)) for a in select(page, "#table1 a")]
+    assert [link.name for link in links] == ["report.html", *["report.html", "change.html"] * 2]
+    assert "cores=4" in open_page(browser, links[1]).title
+    assert "600 cycles more" in texts(open_page(browser, links[2]), ".answer")[0]

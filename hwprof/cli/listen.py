@@ -1,0 +1,92 @@
+"""`hwprof listen`."""
+
+import contextlib
+import math
+import sys
+from pathlib import Path
+
+import click
+
+from hwprof.cli.flags import target_flag
+from hwprof.cli.output import Result, emit, print_report
+from hwprof.logs.parsing import load_plan
+from hwprof.model import Profile, concatenate
+from hwprof.model.diagnostics import logger
+from hwprof.model.errors import OptionError
+from hwprof.plugin.registry import Registry
+from hwprof.workflows.destinations import Content, check_log_path, content_of
+from hwprof.workflows.listening import Connection, listen
+from hwprof.workflows.loading import finish
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("listen")
+@click.argument("port")
+@click.option(
+    "--baud", type=click.IntRange(1), default=115_200, show_default=True, help="The port's bits a second."
+)
+@target_flag(required=False)
+@click.option("--plan", metavar="FILE", help="The saved plan, to join a program that is already running.")
+@click.option("--runs", type=click.IntRange(1), metavar="N", help="Stop after so many runs.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Stop after this long.")
+@click.option(
+    "--log", type=_FILE, help="Keep the raw output here. [default: hwprof.log, or NAME.hwprof.log with -o]"
+)
+@click.option(
+    "-o", "--output", type=_FILE, help="At the end, save all the runs, or the report that the suffix names."
+)
+@click.pass_obj
+def command(
+    registry: Registry,
+    port: str,
+    baud: int,
+    target: str | None,
+    plan: str | None,
+    runs: int | None,
+    timeout: float | None,
+    log: Path | None,
+    output: Path | None,
+) -> int:
+    """Read a serial PORT until Ctrl-C, show what the board prints, and report each run as it ends.
+
+    The status is 1 if no run came, fewer than --runs, or an incomplete one.
+    """
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise OptionError(f"--timeout takes a time above zero, not {timeout:g}")
+    log = log or (output.with_name(f"{output.stem}.hwprof.log") if output else Path("hwprof.log"))
+    saved = Result.checked(output, registry, [port, plan, log]) if output else None
+    check_log_path(log, registry, [port, plan])
+    connection = Connection(port=port, baud=baud, log=_spare(log, registry), timeout_s=timeout)
+    target = registry.target(target).platform.name if target else None
+
+    kept: list[Profile] = []
+    count, complete = 0, True
+    arrivals = listen(connection, registry, plan=load_plan(plan) if plan else None, target=target)
+    try:
+        with contextlib.closing(arrivals), contextlib.suppress(KeyboardInterrupt):
+            for arrival in arrivals:
+                if isinstance(arrival, str):
+                    emit(f"{arrival}\n")
+                else:
+                    count, complete = count + 1, complete and arrival.complete
+                    kept += [arrival] if saved else []
+                    print_report(arrival, registry)
+                sys.stdout.flush()
+                if count == runs:
+                    break
+    finally:
+        if saved and kept:
+            saved.write(finish(concatenate(kept), registry))
+    if count < (runs or 1):
+        logger().error(f"only {count:,} of {runs:,} runs came" if count else f"no run came from {port}")
+    return 0 if complete and count >= (runs or 1) else 1
+
+
+def _spare(log: Path, registry: Registry) -> Path:
+    """A board may never repeat what it said, so a log of measurements is not replaced."""
+    number, name = 0, log
+    while content_of(name, registry) is Content.LOG or (number and name.exists()):
+        number += 1
+        name = log.with_name(f"{log.stem}.{number}{log.suffix}")
+    return name

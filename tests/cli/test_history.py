@@ -1,0 +1,39 @@
+import csv
+import io
+
+import pytest
+
+from support.profiles import Program, plain
+
+
+@pytest.fixture
+def history(cli, tmp_path):
+    def run(profiles, *flags):
+        paths = [tmp_path / f"{at}.json" for at in range(len(profiles))]
+        for path, profile in zip(paths, profiles, strict=True):
+            profile.save(path)
+        return cli("history", *paths, *flags)
+
+    return run
+
+
+def steps(result):
+    rows = csv.DictReader(io.StringIO(result.stdout))
+    return [(row["profile"], row["name"]) for row in rows if row["step"] == "1"]
+
+
+def test_rises_and_falls_are_named_with_their_layer(history):
+    times = [(1000, 500), (1005, 500), (1005, 800), (700, 800)]
+    result = history([plain(a=a, b=b) for a, b in times], "--format=csv")
+    assert steps(result) == [("2.json", "network"), ("2.json", "b"), ("3.json", "network"), ("3.json", "a")]
+
+
+def test_a_faulty_profile_makes_no_step(history):
+    lost = Program().layer("a", None).build()
+    result = history([plain(a=1000), lost, plain(a=1000)])
+    assert result.stdout.startswith("No step")
+    assert "1.json is left out" in " ".join(result.stdout.split())
+
+
+def test_a_bad_limit_is_refused(history):
+    assert history([plain(a=1)], "--above=nan").status == 2
