@@ -57,7 +57,7 @@ def test_layers_that_are_all_slow_are_below_the_ceiling_and_listed_last():
         program.tiled(name, [(3000, 10_000, 0)], op="Conv", operations=1000)
     problems = found(program, peaks=(Peak("any", 10),))
     assert list(problems) == ["waiting", "below_ceiling"]
-    assert "computes for 10,000 cycles, where the limit of compute allows 100" in problems["below_ceiling"]
+    assert "computes for 10,000 cycles where the limit of compute allows 100" in problems["below_ceiling"]
     assert "below_ceiling" not in found(program, peaks=(Peak("any", 1),))
 
 

@@ -86,7 +86,7 @@ def test_the_runs_of_one_plan_are_reported_as_one_table(tmp_path, plan, cli):
     (tmp_path / "1.log").write_text(ARMED + CONV + POOL)
     (tmp_path / "2.log").write_text(ARMED.replace("2", "1") + RELU)
     lines = cli("report", tmp_path / "1.log", tmp_path / "2.log", "--plan", plan).stdout.splitlines()
-    assert lines[0] == "aie, aie_pc log"
+    assert lines[0] == "1.log, 2.log: aie, aie_pc log"
     assert [line.split() for line in lines[3:6]] == [["c1", "7,000"], ["pool", "900"], ["relu", "30"]]
 
 
