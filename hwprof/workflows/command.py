@@ -3,6 +3,7 @@
 import contextlib
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import sys
@@ -29,6 +30,19 @@ def require_posix(what: str) -> None:
         raise HwprofError(
             f"{what} needs Linux (WSL will do); here, capture the target's output for `hwprof report`"
         )
+
+
+def line_buffered(env: Mapping[str, str]) -> dict[str, str]:
+    """Return an environment in which C programs write each line to a pipe at once, where stdbuf is.
+
+    A simulator that is stopped would otherwise lose its last lines, and an earlier layer would get the blame.
+    """
+    if not (stdbuf := shutil.which("stdbuf")):
+        return dict(env)
+    listed = subprocess.check_output([stdbuf, "-oL", shutil.which("env") or "env", "-0"], env=env)
+    changed = dict(os.fsdecode(entry).split("=", 1) for entry in listed.split(b"\0")[:-1])
+    # stdbuf preloads a library, which AddressSanitizer would refuse.
+    return changed | {"ASAN_OPTIONS": f"verify_asan_link_order=0:{env.get('ASAN_OPTIONS', '')}"}
 
 
 def run_command(

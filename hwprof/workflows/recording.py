@@ -23,7 +23,7 @@ from hwprof.plugin.builtins import installed
 from hwprof.plugin.registry import Registry
 from hwprof.recorder.decoding.lines import scan
 from hwprof.workflows import plans
-from hwprof.workflows.command import run_command
+from hwprof.workflows.command import line_buffered, run_command
 from hwprof.workflows.destinations import Content, beside, content_of
 from hwprof.workflows.injection import Injections, inject
 from hwprof.workflows.loading import finish
@@ -42,6 +42,8 @@ class Job:
     timeout_s: float | None = None
     #: Write the command's output to the log alone.
     quiet: bool = False
+    #: It prints as it goes, and may be stopped by hand.
+    live: bool = False
 
 
 @attrs.frozen
@@ -86,6 +88,7 @@ def record(
     if multipass and not checked.counters:
         raise OptionError("--multipass runs the command once for each event; name some with --counters")
 
+    job = attrs.evolve(job, live=checked.live)
     profiles: list[Profile] = []
     for this, selection in _passes(job, checked) if multipass else [(job, checked)]:
         if multipass and not job.quiet:
@@ -157,6 +160,8 @@ def _run(job: Job, injection: Injections | None) -> int | None:
     # Python holds back what it prints into a pipe, and a runner that is stopped would lose it.
     env: Mapping[str, str] = {"PYTHONUNBUFFERED": "1", **(os.environ if job.env is None else job.env)}
     env = injection.environment(env) if injection else env
+    if job.live or job.timeout_s is not None:
+        env = line_buffered(env)
     try:
         return run_command(
             job.command, job.log, env=env, cwd=job.cwd, timeout_s=job.timeout_s, quiet=job.quiet

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -87,3 +88,10 @@ def test_an_interruption_keeps_the_log_and_leaves_nothing(tmp_path, number):
     assert process.returncode == 130
     assert (tmp_path / "hwprof.log").read_text() == sleeper
     assert gone(sleeper)
+
+
+@pytest.mark.skipif(not shutil.which("stdbuf"), reason="needs stdbuf")
+def test_a_c_program_that_is_stopped_has_printed_its_last_line(tmp_path, cli):
+    script = "(echo last; sleep 600) | cut -c1-4"
+    cli("record", "-t", "host", "--timeout=1", "--log", tmp_path / "log", "--", "sh", "-c", script)
+    assert (tmp_path / "log").read_text() == "last\n"
