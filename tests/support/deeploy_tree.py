@@ -17,6 +17,7 @@ MOBILENET = "Models/miniMobileNet"
 ADD = "Kernels/FP32/Add/Large"
 
 #: The default allocator is a program that Deeploy does not install.
+L2, L3 = "--defaultMemLevel=L2", "--defaultMemLevel=L3"
 ALLOCATOR = "--memAllocStrategy=TetrisRandom"
 
 _RELEASE = "v0.2.1"

@@ -2,36 +2,15 @@
 
 import json
 import re
-import shlex
 
 import pytest
 
 import hwprof
 from hwprof import Kind
 from hwprof.analysis.aggregate.selection import without_probe_cost
-from support.deeploy_tree import ADD, ANOMALY, KWS, MOBILENET
+from support.deeploy_tree import ADD, ANOMALY, KWS, L2, L3, MOBILENET
 
-L2, L3 = "--defaultMemLevel=L2", "--defaultMemLevel=L3"
 ALL = ["--scopes=all"]
-
-
-@pytest.fixture
-def simulate(tree, sim_command, tmp_path):
-    """Generate, with probes unless `probes` is None, and run. Return the log."""
-
-    def run(model, *flags, probes=ALL, cores=8, chip="siracusa", edit=None):
-        folder = tmp_path / f"build{len(list(tmp_path.iterdir()))}"
-        platform = {"siracusa": "Siracusa", "pulp": "PULPOpen"}[chip]
-        record = [] if probes is None else ["hwprof", "record", "-t", chip, "--generate-only", *probes, "--"]
-        tree.succeed(*record, *tree.generator(model, folder, *flags, platform=platform))
-        if edit:
-            (folder / "Network.c").write_text(edit((folder / "Network.c").read_text()))
-        output = tree.succeed(*shlex.split(sim_command), folder, CHIP=chip, NUM_CORES=str(cores))
-        assert "Errors: 0 out of" in output, output[-500:]
-        (folder / "run.log").write_text(output)
-        return folder / "run.log"
-
-    return run
 
 
 def load(log):
@@ -130,3 +109,20 @@ def test_a_summary_of_repeated_inferences(simulate):
     assert (len(traced.runs), [run.inferences for run in summary.runs]) == (20, [20])
     assert spans(summary, Kind.TILE)[0].count == len(spans(traced, Kind.TILE))
     assert without_probe_cost(summary).duration == pytest.approx(without_probe_cost(traced).duration, rel=0.1)
+
+
+@pytest.mark.parametrize("padding", [4, 8])
+@pytest.mark.parametrize("probes", [[], ALL, ["--summary=1"]], ids=["default", "all", "summary"])
+@pytest.mark.parametrize(
+    "build",
+    [(ADD, "--l1=1000", L2), (KWS, "--l1=64000", L2), (MOBILENET, "--l1=12000", L3, "--doublebuffer")],
+    ids=["add", "kws", "mobilenet"],
+)
+def test_llvm_gives_right_outputs_wherever_l2_data_ends(simulate, build, probes, padding):
+    def pad(source):
+        data = f"volatile PI_L2 int padding[{padding // 4}] = {{1}};"
+        start = "void InitNetwork() { (void)padding[0]; InitPadded(); }"
+        return f"#define InitNetwork InitPadded\n{source}\n#undef InitNetwork\n{data}\n{start}\n"
+
+    log = simulate(*build, probes=probes, edit=pad, TOOLCHAIN="llvm")
+    assert hwprof.load(log, strict=True).duration == pytest.approx(runtime(log), rel=0.1)
