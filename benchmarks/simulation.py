@@ -4,9 +4,8 @@ import os
 import re
 import shlex
 import shutil
-import statistics
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -35,8 +34,12 @@ _PADDING = """
 #undef InitNetwork
 void InitNetwork() { __asm__ volatile(".fill %d, 4, 0x13"); InitPadded(); }
 """
-#: Steps of 68 bytes reach each word of a 16-byte cache line, all over the 1 KiB of a cache way.
-_NOPS = range(0, 16 * 17, 17)
+#: Steps of 172 bytes reach each word of a 16-byte cache line, all over the 1 KiB of a cache way.
+_STEP = 43
+
+
+class RunError(Exception):
+    """A step failed, or the outputs were wrong."""
 
 
 @attrs.frozen
@@ -72,6 +75,7 @@ class Result:
     """One run. The sizes are in bytes."""
 
     folder: Path
+    chip: str
 
     @property
     def log(self) -> Path:
@@ -81,23 +85,24 @@ class Result:
     def runtime(self) -> int:
         return _figure("Runtime", self.log.read_text())
 
-    def mean_runtime(self) -> float:
-        """Return `Runtime:` over places that the kernels can take in the instruction cache.
+    def placed(self, count: int) -> Iterator["Result"]:
+        """Yield runs with the kernels at `count` places in the instruction cache.
 
-        Any added code moves them, which alone changes KWS's total by as much as the probes do.
+        Any added code moves them, which alone can change the total by as much as the probes do.
         """
-        outputs = (self._wrapped(str(n), "InitNetwork InitPadded", _PADDING % n) for n in _NOPS)
-        return statistics.mean(_figure("Runtime", output) for output in outputs)
+        for number in range(count):
+            yield self._wrapped(str(number), "InitNetwork InitPadded", _PADDING % (number * _STEP))
 
     def elapsed(self) -> int:
         """Run again, and return the cycles that really passed, printing included."""
-        return _figure("Elapsed", self._wrapped("timed", "RunNetwork RunTimedNetwork", _STOPWATCH))
+        timed = self._wrapped("timed", "RunNetwork RunTimedNetwork", _STOPWATCH)
+        return _figure("Elapsed", timed.log.read_text())
 
-    def _wrapped(self, name: str, renaming: str, wrapper: str) -> str:
+    def _wrapped(self, name: str, renaming: str, wrapper: str) -> "Result":
         copy = shutil.copytree(self.folder, self.folder.with_suffix(f".{name}"))
         source = copy / "Network.c"
         source.write_text(f"#define {renaming}\n{source.read_text()}\n{wrapper}")
-        return _simulate(copy)
+        return _simulate(copy, self.chip)
 
     def sizes(self) -> tuple[int, int]:
         """Return the code and constants, and the static L1, of the program that the command left behind."""
@@ -121,34 +126,23 @@ def run(
     """Generate and simulate, with flags for Deeploy's generator and, if given, for `hwprof record`."""
     python, checkout = os.environ["HWPROF_DEEPLOY_PYTHON"], Path(os.environ["DEEPLOY_CHECKOUT"]).resolve()
     tests = checkout / "DeeployTest"
-    command = [python, f"{tests}/testMVP.py", "-t", f"{tests}/Tests/{workload.model}", "-d", str(folder)]
-    command += ["-p", "Siracusa", f"--l1={workload.l1}", "--defaultMemLevel=L2"]
-    command += ["--memAllocStrategy=TetrisRandom", *deeploy]
+    command = [python, f"{tests}/testMVP.py", "-t", str(workload.folder), "-d", str(folder)]
+    command += ["-p", workload.platform, *workload.generator_flags, *deeploy]
     if hwprof is not None:
-        command = [
-            python,
-            "-m",
-            "hwprof",
-            "record",
-            "-t",
-            "siracusa",
-            "--generate-only",
-            *hwprof,
-            "--",
-            *command,
-        ]
+        record = ["record", "-t", workload.chip, "--generate-only", *hwprof]
+        command = [python, "-m", "hwprof", *record, "--", *command]
     folder.mkdir(parents=True)
-    _output(command, cwd=folder, PYTHONPATH=str(checkout))
-    (folder / "run.log").write_text(_simulate(folder))
-    return Result(folder)
+    _output(command, cwd=folder, PYTHONPATH=str(checkout), PYTHONHASHSEED="0")
+    return _simulate(folder, workload.chip)
 
 
-def _simulate(folder: Path) -> str:
+def _simulate(folder: Path, chip: str) -> Result:
     command = [*shlex.split(os.environ["HWPROF_SIM_COMMAND"]), str(folder)]
-    output = _output(command, cwd=Path.cwd(), CHIP="siracusa", NUM_CORES="8")
-    if _figure("Errors", output):
-        raise SystemExit(f"{folder}: the network's outputs are wrong")
-    return output
+    result = Result(folder, chip)
+    result.log.write_text(_output(command, cwd=Path.cwd(), CHIP=chip, NUM_CORES="8"))
+    if not re.search("^Errors: 0 ", result.log.read_text(), re.MULTILINE):
+        raise RunError(f"{folder}: the network's outputs are wrong")
+    return result
 
 
 def _output(command: Sequence[str], cwd: Path, **variables: str) -> str:
@@ -156,7 +150,7 @@ def _output(command: Sequence[str], cwd: Path, **variables: str) -> str:
         command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False
     )
     if done.returncode:
-        raise SystemExit(f"{shlex.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        raise RunError(f"{shlex.join(command)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout
 
 

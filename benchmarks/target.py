@@ -1,5 +1,6 @@
 """What the probes cost on the simulated chip."""
 
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -51,8 +52,10 @@ def _kws(folder: Path) -> Iterator[tuple[str, ...]]:
         run(folder / "kws-hwprof", KWS, hwprof=[]),
     ]
     wide = run(folder / "kws-all", KWS, hwprof=["--scopes=all", f"--counters={EIGHT_COUNTERS}"])
-    unprofiled = plain.mean_runtime()
-    added = [each.mean_runtime() / unprofiled - 1 for each in (*both, wide)]
+    unprofiled, *means = (
+        statistics.mean(r.runtime for r in each.placed(16)) for each in (plain, *both, wide)
+    )
+    added = [mean / unprofiled - 1 for mean in means]
     code, l1 = plain.sizes()
     sizes = [each.sizes() for each in (*both, wide)]
     yield _row("KWS: `Runtime:` added", added[0], added[1], "{:.2%}")

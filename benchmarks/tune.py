@@ -22,7 +22,6 @@ WORKLOADS = (
     Workload("Models/MLPerf/AnomalyDetection", 16000),
     Workload("Models/miniMobileNet", 4000),
     Workload("Models/miniMobileNet", 8000, _L3),
-    Workload("Models/microLlama/INT8/microLlama8", 4000),
     Workload("Models/MLPerf/KeywordSpotting", 12000, platform="GAP9"),
 )
 

@@ -60,7 +60,7 @@ class Run:
     #: When each pause began, on the axis of the spans' starts, and how long it took.
     pause_times: tuple[tuple[int, int], ...] = ()
     master_core: int | None = None
-    #: The measured cost of one `probe`, and of an inline `tile` record.
+    #: The measured cost of one `probe`, of a `cold` one that runs for the first time, and of a `tile` record.
     probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)
     complete: bool = True
     #: Set where several files were read together.

@@ -251,6 +251,12 @@ static HWPROF_CALL void hwprof_measure_probes(void) {
     }
 #endif
   }
+#if !HWPROF_MANUAL && HWPROF_MASTER_WORDS >= 5u * HWPROF_EVENT_WORDS + HWPROF_RECORD_WORDS
+  /* Most generated code runs once in an inference, so its calls must be fetched. So must these. */
+  hwprof_front.cursor = words;
+  hwprof_mark(0), hwprof_mark(0), hwprof_mark(0), hwprof_mark(0), hwprof_mark(0);
+  hwprof_state.facts[HWPROF_COLD_COST] = ((words[4u * HWPROF_EVENT_WORDS + 1u] - words[1]) & HWPROF_CLOCK_MASK) / 4u;
+#endif
   hwprof_state.running = 0;
   hwprof_state.facts[HWPROF_PROBE_COST] = probe;
 }

@@ -12,6 +12,8 @@ from hwprof.recorder.decoding.losses import Losses
 from hwprof.recorder.header import Header, fingerprint, unpack
 
 _NUMBER_LIMIT = 1 << 56
+#: A cold probe can be timed only once. Above this many warm ones, an interrupt or a page fault was in it.
+_COLD_LIMIT = 4
 
 
 @attrs.frozen
@@ -31,6 +33,8 @@ class Closing:
     capacity: int = 0
     #: 1 if a region began it, and not the network scope. Version 1 does not say.
     unasked: int | None = None
+    #: A probe whose call is not in the instruction cache; 0 if that was not timed.
+    cold_cost: int = 0
     #: Stamps that were left out, since they preempted a probe; and a bit for each one's scope, modulo 32.
     clashes: int = 0
     clashed_scopes: int = 0
@@ -158,6 +162,8 @@ def _read_run(
                 "probe": closing.probe_cost,
                 **({"tile": closing.tile_cost} if closing.tile_cost else {}),
             }
+            if closing.probe_cost < closing.cold_cost <= _COLD_LIMIT * closing.probe_cost:
+                costs["cold"] = closing.cold_cost
             facts = attrs.evolve(
                 facts, probe_costs=costs, paused=closing.paused - 1 if closing.paused else None
             )

@@ -75,10 +75,15 @@ class Timeline:
             np.int64
         )
         cost = prices[events.run, part[events.mark]]
+        cold = np.array([run.probe_costs.get("cold", 0) for run in runs])
+        if cold.any():  # a call is fetched the first time that a run reaches it
+            _, first = np.unique(events.run * np.int64(len(part)) + events.mark, return_index=True)
+            first = first[part[events.mark[first]] == 0]
+            cost[first] = np.maximum(cost[first], cold[events.run[first]])
         # The cores run their probes side by side, so the master waits for one pair in each fork.
-        waiting = np.unique(self.beside + 1)
-        waiting = waiting[waiting < self.master]
-        cost[waiting] += 2 * prices[events.run[waiting], 0]
+        pair = np.zeros(self.master + 1, np.int64)
+        np.maximum.at(pair, self.beside + 1, 2 * cost[self.master :])
+        cost[: self.master] += pair[:-1]
         cost = np.where(events.mark == COPIED, self.steps, np.minimum(cost, self.steps))
         return np.cumsum(cost * ~self.printed)
 
