@@ -51,8 +51,8 @@ _SYNCHRONISING = re.compile(r"(?i)\w*(barrier|team_fork|parallel_region)\w*")
 _BARRIERS = Problem(
     "barriers",
     "Barriers and forks",
-    "Each tile pays for them: let `hwprof tune` try larger tiles. `--scopes all` shows whether the cores "
-    "wait for a busier one.",
+    "Each tile pays for them, and a core may wait there for a busier one, which `--scopes all` shows. "
+    "Let `hwprof tune` measure other tiles.",
 )
 
 
@@ -125,10 +125,9 @@ def below_ceiling(context: Context, layer: Entry) -> Iterator[Symptom]:
         return
     time, least = figures.kernel or ceiling.duration, ceiling.binding.cycles
     if least < FAR_BELOW * time:
-        advice = (
-            "`--by function` and `--by line` show where its kernel spends the time. "
-            "They need `hwprof record --trace`, or `--sample`."
-        )
+        advice = "`--by function` and `--by line` show where its kernel spends the time."
+        if not context.program.profile.functions:
+            advice += " They need `hwprof record --trace`, or `--sample`."
         yield Symptom(
             Problem("below_ceiling", "Far below the ceiling", advice, last=True),
             round(time - least),

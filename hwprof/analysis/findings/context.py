@@ -15,6 +15,8 @@ from hwprof.model.platform import CYCLE_UNITS
 
 #: Similar layers have one operator, and differ by at most this factor in operations and in operations a byte.
 SIMILAR_FACTOR = 4
+#: The ratio of tile sizes that shows a trend, and the flattest trend that is carried on to a whole layer.
+_SIZE_SPREAD, _LEAST_POWER = 1.2, 0.5
 
 Floats = npt.NDArray[np.float64]
 
@@ -51,6 +53,19 @@ class Context:
     def tiles(self, loop: Entry) -> list[Tile]:
         """Return the loop's single tiles, in order."""
         return self._tiles.get(loop.scope.id, [])
+
+    def kernel_saving(self, loop: Entry) -> int:
+        """Estimate what the loop's kernels would save as one tile, from how their time grows with a tile.
+
+        Each call pays for forks, prologues and idle cores. A power law through the tiles shows how much, if
+        their sizes differ enough.
+        """
+        points = [(t.bytes_out, t.compute) for t in self.tiles(loop) if t.bytes_out and t.compute]
+        sizes, times = np.array(points, float).reshape(-1, 2).T
+        if not points or sizes.max() < _SIZE_SPREAD * sizes.min():
+            return 0
+        power = np.clip(np.polyfit(np.log(sizes), np.log(times), 1)[0], _LEAST_POWER, 1)
+        return round(times.sum() * (1 - sizes.sum() ** power / (sizes**power).sum()))
 
     def similar_rates(self, layer: Entry) -> Floats:
         """Return the `kernel_rate` of each other layer that is like this one."""

@@ -47,7 +47,9 @@ def waiting(context: Context, layer: Entry) -> Iterator[Symptom]:
             how = "without double buffering"
             advice += " Double buffering helps too, if these transfers can run in the background."
         problem = Problem("waiting", f"Waiting on {level} transfers", context.with_tuning(layer, advice))
-        yield Symptom(problem, waited, f"waits for {share:.0%} of its time, {how}")
+        # Tensors that move to a nearer memory lose the outer loop too.
+        looping = (layer.figures.overhead or 0) * (len(loops) > 1 and level == next(iter(loops)))
+        yield Symptom(problem, waited + looping, f"waits for {share:.0%} of its time, {how}")
 
 
 def small_tiles(context: Context, layer: Entry) -> Iterator[Symptom]:
@@ -61,7 +63,7 @@ def small_tiles(context: Context, layer: Entry) -> Iterator[Symptom]:
                 Problem(
                     "small_tiles", "Tiles too small for their overhead", context.with_tuning(layer, advice)
                 ),
-                total - compute,
+                total - compute + context.kernel_saving(loop),
                 f"has {calls:,} {loop.scope.level or 'inner'} tiles of {total // calls:,} cycles, "
                 f"of which {compute // calls:,} are compute",
             )

@@ -52,12 +52,15 @@ class Advisor:
             return
         around = figures.waiting + figures.overhead
         rate = self._levels[1].level.bytes_per_cycle if context.in_cycles else None
-        stake = round(max(0, around - max(around / tiles, size / rate if rate else 0)))
+        stake = round(
+            max(0, around - max(around / tiles, size / rate if rate else 0))
+        ) + context.kernel_saving(loop)
         problem = Problem(
             "more_memory",
             f"More {nearest.name} would pay",
             f"The compiler was given {given:,} of the chip's {physical:,} bytes of {nearest.name}. Give it "
-            "more, leaving room for the stacks; `hwprof sweep` shows what each size is worth.",
+            "more, leaving room for the stacks; `hwprof sweep` shows what each size is worth. Kernels can "
+            "gain more than is counted here, above all where their tiles have one size.",
         )
         evidence = (
             f"spends {around:,} {context.unit} around the kernels of {tiles:,.0f} tiles, "

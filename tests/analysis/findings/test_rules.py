@@ -1,5 +1,7 @@
 """Each rule fires on a profile that has its problem, and is silent on the nearest one that has not."""
 
+import attrs
+import numpy as np
 import pytest
 
 import hwprof
@@ -17,9 +19,9 @@ def evidence(finding):
     return [(scope.name, symptom.evidence) for scope, symptom in finding.cases]
 
 
-def test_waiting_names_the_level_and_stakes_only_its_waits():
+def test_waiting_names_the_level_and_stakes_its_waits_and_an_outer_loop():
     finding = found(Program().tiled("a", [(20, 2000, 10)], l3=[(4000, 100)] * 2))["waiting"]
-    assert (finding.problem.title, finding.stake) == ("Waiting on L3 transfers", 8200)
+    assert (finding.problem.title, finding.stake) == ("Waiting on L3 transfers", 8235)
     finding = found(Program().tiled("a", [(900, 2000, 100)] * 2))["waiting"]
     assert (finding.problem.title, finding.stake) == ("Waiting on L2 transfers", 2000)
     assert not found(Program().tiled("a", [(20, 9000, 10)], l3=[(400, 100)] * 2))
@@ -91,7 +93,7 @@ def test_slow_for_its_kind(op, duration, fires):
 
 def test_findings_are_ranked_and_trifles_left_out():
     assert [(rule, finding.stake) for rule, finding in found(small_network()).items()] == [
-        ("waiting", 8200),
+        ("waiting", 8235),
         ("unbalanced_cores", 1950),
         ("transposes", 1000),
     ]
@@ -118,3 +120,13 @@ def test_an_accelerators_rate_is_no_yardstick_for_the_cores():
     for name in "ab":
         program.layer(name, 1000, op="Conv", operations=8000, details={"engine": "Neureka"})
     assert not found(program)
+
+
+@pytest.mark.parametrize(("times", "saving"), [((400, 200), 4586), ((400, 100), 0)], ids=["root", "linear"])
+def test_small_tiles_stake_what_their_kernels_would_save_as_one(times, saving):
+    """As the square root of its size, one tile of 5,000 bytes takes 1,414 cycles."""
+    profile = Program().tiled("a", [(300, time, 100) for time in times] * 10).build()
+    sizes = np.full(len(profile.spans), -1)
+    sizes[profile.rows(hwprof.Kind.TILE)] = [400, 100] * 10
+    spans = attrs.evolve(profile.spans, values={**profile.spans.values, "bytes_out": sizes})
+    assert found(attrs.evolve(profile, spans=spans))["small_tiles"].stake == 20 * 400 + saving
