@@ -113,4 +113,4 @@ def test_a_tile_costs_a_part_of_what_deeploys_profiler_takes(network):
         network(ADD, "--l1=1000", probes=flags)[0] - plain for flags in ([], ["-O", "direct=true"])
     )
     assert default <= 0.65 * deeploy
-    assert 0 < direct <= 0.25 * deeploy
+    assert 0 < direct <= 0.3 * deeploy

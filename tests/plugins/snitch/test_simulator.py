@@ -52,7 +52,9 @@ class TestSnitch(Conformance):
 
 def test_tiles_belong_to_the_dma_core_and_kernels_to_the_others(sim_command, deeploy_checkout, tmp_path):
     tree, folder = Tree.devel(deeploy_checkout, tmp_path), tmp_path / "build"
-    generator = tree.generator("Models/microLlama/FP32/microLlama1", folder, "--l1=20000", "--l2=4000000", platform="Snitch")
+    generator = tree.generator(
+        "Models/microLlama/FP32/microLlama1", folder, "--l1=20000", "--l2=4000000", platform="Snitch"
+    )
     tree.succeed("hwprof", "record", "-t", "snitch", "--generate-only", "--scopes=all", "--", *generator)
     profile = hwprof.load(simulate(sim_command, folder, "snitch"), strict=True)
     tiles = profile.rows(Kind.TILE)
