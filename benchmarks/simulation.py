@@ -29,11 +29,8 @@ void RunNetwork() {
   printf("Elapsed: %u\n", after - before);
 }
 """
-#: Moves all later code by some `nop` instructions, which run before the timer starts.
-_PADDING = """
-#undef InitNetwork
-void InitNetwork() { __asm__ volatile(".fill %d, 4, 0x13"); InitPadded(); }
-"""
+#: `nop` instructions here move all later code, and run before the timer starts.
+_BEFORE_TIMING = re.compile(r"void InitNetwork\(.*?\{", re.DOTALL)
 #: Steps of 172 bytes reach each word of a 16-byte cache line, all over the 1 KiB of a cache way.
 _STEP = 43
 
@@ -90,18 +87,20 @@ class Result:
 
         Any added code moves them, which alone can change the total by as much as the probes do.
         """
+        source = (self.folder / "Network.c").read_text()
         for number in range(count):
-            yield self._wrapped(str(number), "InitNetwork InitPadded", _PADDING % (number * _STEP))
+            padding = rf'\g<0> __asm__ volatile(".fill {number * _STEP}, 4, 0x13");'
+            yield self._edited(str(number), _BEFORE_TIMING.sub(padding, source))
 
     def elapsed(self) -> int:
         """Run again, and return the cycles that really passed, printing included."""
-        timed = self._wrapped("timed", "RunNetwork RunTimedNetwork", _STOPWATCH)
+        source = (self.folder / "Network.c").read_text()
+        timed = self._edited("timed", f"#define RunNetwork RunTimedNetwork\n{source}\n{_STOPWATCH}")
         return _figure("Elapsed", timed.log.read_text())
 
-    def _wrapped(self, name: str, renaming: str, wrapper: str) -> "Result":
+    def _edited(self, name: str, source: str) -> "Result":
         copy = shutil.copytree(self.folder, self.folder.with_suffix(f".{name}"))
-        source = copy / "Network.c"
-        source.write_text(f"#define {renaming}\n{source.read_text()}\n{wrapper}")
+        (copy / "Network.c").write_text(source)
         return _simulate(copy, self.chip)
 
     def sizes(self) -> tuple[int, int]:
