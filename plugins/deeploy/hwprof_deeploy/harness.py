@@ -59,6 +59,10 @@ def harness_losses(log: Log) -> list[Note]:
     for position, text in itertools.islice(itertools.chain(_garbled(log), _unpaired(log)), _LISTED_LOSSES):
         line = log.text.count("\n", 0, position) + 1
         notes.append(Note(f"{log.name}:{line}: {text}", "loss"))
+    last = log.text.rfind(OPENING)
+    if not notes and last >= 0 and _BANNER.match(log.text, last) and not _LINE.search(log.text, last):
+        text = f"no `Runtime:` or `Errors:` line follows `{OPENING}`, so that run's outputs were not checked"
+        notes.append(Note(f"{log.name}: {text}"))
     return notes
 
 

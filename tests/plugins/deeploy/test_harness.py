@@ -72,3 +72,9 @@ def test_a_broken_pair_is_a_loss(text, loss):
 def test_with_no_banners_only_other_runs_show_a_broken_pair():
     assert harness_losses(Log(RUNTIME + OTHER)) == harness_losses(Log(ERRORS)) == []
     assert len(harness_losses(Log(RUNTIME + ERRORS + OTHER))) == 1
+
+
+def test_a_log_that_ends_before_the_harness_speaks_says_so():
+    (note,) = harness_losses(Log("Input copied\n"))
+    assert (note.level, "outputs were not checked" in note.text) == ("warning", True)
+    assert harness_losses(Log(f"Input copied\nOutput:\n{RUNTIME}{ERRORS}")) == []
