@@ -65,7 +65,7 @@ class Context:
         if not points or sizes.max() < _SIZE_SPREAD * sizes.min():
             return 0
         power = np.clip(np.polyfit(np.log(sizes), np.log(times), 1)[0], _LEAST_POWER, 1)
-        return round(times.sum() * (1 - sizes.sum() ** power / (sizes**power).sum()))
+        return round(float(times.sum() * (1 - sizes.sum() ** power / (sizes**power).sum())))
 
     def similar_rates(self, layer: Entry) -> Floats:
         """Return the `kernel_rate` of each other layer that is like this one."""
