@@ -1,4 +1,4 @@
-"""The profiler class on the real TFLite Micro. docs/tflm.md says how to name a built tree."""
+"""The profiler class on the real TFLite Micro. docs/architecture.md says how to name a built tree."""
 
 import struct
 
