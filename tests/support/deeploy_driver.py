@@ -64,15 +64,17 @@ def adds():
     return gs.Graph(nodes, inputs=[a, b, c], outputs=[y])
 
 
-def convs():
+def convs(size=3, stride=1):
     """Two convolutions, each with a requantisation that PULP's lowering fuses into it."""
     weights = np.random.default_rng(0)
     x = first = _tensor("x", 1, 4, 8, 8)
     nodes = []
     for index in range(2):
-        wide, narrow = _tensor(f"wide{index}", 1, 4, 8, 8), _tensor(f"narrow{index}", 1, 4, 8, 8)
-        kernel = _constant(f"w{index}", weights.integers(-8, 8, (4, 4, 3, 3)))
-        window = {"kernel_shape": [3, 3], "pads": [1] * 4, "strides": [1, 1], "dilations": [1, 1], "group": 1}
+        side = x.shape[-1] // stride
+        wide, narrow = (_tensor(f"{name}{index}", 1, 4, side, side) for name in ("wide", "narrow"))
+        kernel = _constant(f"w{index}", weights.integers(-8, 8, (4, 4, size, size)))
+        window = {"kernel_shape": [size] * 2, "pads": [1] * 4, "dilations": [1, 1], "group": 1}
+        window["strides"] = [stride] * 2
         scale = [_constant(f"{name}{index}", np.full((4, 1, 1), 3)) for name in ("mul", "add")]
         levels = {"div": 256, "n_levels_out": 256, "signed": 1}
         levels = {name: _constant(f"{name}{index}", [value]) for name, value in levels.items()}
@@ -100,7 +102,7 @@ def add():
 
 def make_deployer(folder, model="adds", platform="pulp", l1=None, l2=64000, home="L2", double=False):
     """Tile for `l1` bytes if that is given. Tensors live in `home`, whose loop `double` buffers twice."""
-    graph = {"adds": adds, "convs": convs, "add": add}[model]()
+    graph = {"adds": adds, "convs": convs, "strided": lambda: convs(size=4, stride=2), "add": add}[model]()
     deployer_class, platform_class, optimizer = PLATFORMS[platform]
     inputs = [f"input_{index}" for index in range(len(graph.inputs))]
     deployer = deployer_class(

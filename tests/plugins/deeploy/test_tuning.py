@@ -52,6 +52,25 @@ def test_every_sort_of_candidate_is_generated_as_asked_and_within_the_limit(scri
     )
 
 
+def test_a_strided_convolution_gets_room_for_all_that_it_fetches(script):
+    script(
+        HELPERS
+        + """
+    build = {'model': 'strided', 'l1': 1600}
+    survey, _ = steered(Steering(), **build)
+    name = next(layer.name for layer in survey.layers if layer.kind.startswith('RequantizedConv'))
+    knobs = {'tile': '1x1x4x4', 'double_buffer': 'none'}
+    result, code = steered(Steering(choices={name: (knobs,)}), **build)
+    assert chosen(result)[name] == knobs
+    places = dict(re.findall(rf'{name}_(\\w+)_ref = .*MEMORYARENA_L1 \\+ (\\d+)', code))
+    start = int(places.pop('data_in'))
+    end = min(each for each in (*map(int, places.values()), arena(code, 'L1')) if each > start)
+    # One row of outputs needs four rows of inputs, but Deeploy fetches five, of 8 pixels and 4 channels.
+    assert end - start == 5 * 8 * 4
+"""
+    )
+
+
 def test_the_outer_level_has_its_own_buffering_and_bad_choices_are_named(script):
     script(
         HELPERS

@@ -61,7 +61,8 @@ class _Steered:
             raise OptionError(mismatch)
         fixed = {name: found for name in self.steering.choices if (found := self._first_that_fits(name))}
         doubled = {name: choice.doubled for name, (choice, _) in fixed.items()}
-        context = problem.set_up(self._tiler, self._set_up, doubled)
+        enlarged = {name: fit.enlarged for name, (_, fit) in fixed.items()}
+        context = problem.set_up(self._tiler, self._set_up, doubled, enlarged)
         model = self._tiler.tilerModel
         for name, (_, fit) in fixed.items():
             for tensor, tile in fit.tiles.items():

@@ -1,4 +1,4 @@
-"""Setting up a tiler's model with some layers' buffering replaced."""
+"""Setting up a tiler's model with some layers' buffers replaced."""
 
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,10 +18,17 @@ class Problem:
     layerBinding: Any
     targetMemoryLevelMapping: Any
 
-    def set_up(self, tiler: Any, setup: Callable[..., Any], doubled: Mapping[str, Container[str]]) -> Any:
+    def set_up(
+        self,
+        tiler: Any,
+        setup: Callable[..., Any],
+        doubled: Mapping[str, Container[str]],
+        enlarged: Mapping[str, Mapping[str, int]],
+    ) -> Any:
         """Call `setup`. The layers in `doubled` have two buffers for just those memories, and no hints.
 
         Deeploy keeps a performance hint unless it fails at once, so one can rule out a tile that fits.
+        `enlarged` gives the elements of some buffers, by layer and tensor.
         """
         from Deeploy.DeeployTypes import TransientBuffer
         from Deeploy.TilingExtension.TilerModel import PerformanceHint
@@ -34,17 +41,21 @@ class Problem:
             twice = path[path.index(hop) - 1] in doubled[pattern[0].name]
             return 2 if twice and not isinstance(context.lookup(tensor), TransientBuffer) else 1
 
-        def without_hints(model: Any, *arguments: Any) -> Any:
+        def constrain(model: Any, *arguments: Any) -> Any:
             add = model.addConstraint
 
             def add_unless_hint(constraint: Any, memoryLevel: Any = None, strategy: Any = None) -> None:
                 if not (isinstance(strategy, PerformanceHint) and names[model.copyIdx] in doubled):
                     add(constraint, memoryLevel, strategy)
 
+            # Deeploy ties a buffer's size to its tile only if it finds no such variable.
+            for layer, sizes in enlarged.items():
+                for tensor, count in sizes.items():
+                    model.addVariable(f"{tensor}_num_elements", count, count, names.index(layer))
             with _replaced(model, addConstraint=add_unless_hint):
                 return geometry(model, *arguments)
 
-        with _replaced(tiler, multiBufferStrategy=buffers, _setupGeometricConstraints=without_hints):
+        with _replaced(tiler, multiBufferStrategy=buffers, _setupGeometricConstraints=constrain):
             return setup(self.ctxt, self.schedule, self.layerBinding, self.targetMemoryLevelMapping)
 
     def layers(self, tiler: Any) -> list[TiledLayer]:

@@ -12,7 +12,7 @@ from hwprof import Candidate
 from hwprof_deeploy.tuning.choice import Choice, Unfit
 from hwprof_deeploy.tuning.layer import Shape, TiledLayer
 from hwprof_deeploy.tuning.modelling import Problem
-from hwprof_deeploy.tuning.transfers import check_transfers
+from hwprof_deeploy.tuning.transfers import overflows
 
 #: For each kind of layer and each buffering. Those with the fewest tiles are kept.
 CANDIDATE_LIMIT = 400
@@ -29,6 +29,8 @@ class Fit:
     tiles: dict[str, Shape]
     #: What the layer's scratch buffers and the tensors that live in each memory leave.
     room: dict[str, int]
+    #: The elements of each buffer that must be larger than its tile.
+    enlarged: dict[str, int] = attrs.field(factory=dict)
 
 
 class Space:
@@ -41,7 +43,7 @@ class Space:
             scheduler.memoryMap, scheduler._permutationState = {}, {}
             setattr(self._tiler, name, scheduler)
         setup = type(tiler).setupModel.__get__(self._tiler)
-        problem.set_up(self._tiler, setup, dict.fromkeys(problem.layerBinding, ()))
+        problem.set_up(self._tiler, setup, dict.fromkeys(problem.layerBinding, ()), {})
         self.model = self._tiler.tilerModel
         self.model._trySetupConstraints()
         self.layers = {layer.name: layer for layer in problem.layers(self._tiler) if layer.output}
@@ -62,10 +64,11 @@ class Space:
         fits = self._solve(layer, [[size] for size in choice.tile], 1)
         if not fits:
             raise Unfit("Deeploy's constraints or the size of a memory rule the tile out")
-        if reason := self._objection(layer, fits[0], choice):
+        needs = overflows(layer, fits[0].tiles, self._context)
+        fit = attrs.evolve(fits[0], enlarged={name: self._aligned(count) for name, count in needs.items()})
+        if reason := self._objection(layer, fit, choice):
             raise Unfit(reason)
-        check_transfers(layer, fits[0].tiles, self._context)
-        return fits[0]
+        return fit
 
     def candidates(self, layer: TiledLayer, own: Choice) -> tuple[Candidate, ...]:
         """List the choices that are worth a thought, given Deeploy's `own`."""
@@ -89,7 +92,8 @@ class Space:
     def _objection(self, layer: TiledLayer, fit: Fit, choice: Choice) -> str | None:
         needed: Counter[str] = Counter()
         for tensor in layer.tensors:
-            size_bytes = tensor.size_bytes(fit.tiles[tensor.name])
+            enlarged = fit.enlarged.get(tensor.name)
+            size_bytes = tensor.size_bytes([enlarged] if enlarged else fit.tiles[tensor.name])
             if self._minimalloc and size_bytes % self._alignment:
                 return f"with MiniMalloc, each buffer must be a multiple of {self._alignment} bytes"
             for source, level in zip(tensor.path, tensor.path[1:], strict=False):

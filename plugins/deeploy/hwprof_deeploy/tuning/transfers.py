@@ -8,20 +8,22 @@ from hwprof_deeploy.tuning.choice import Unfit
 from hwprof_deeploy.tuning.layer import Shape, TiledLayer
 
 
-def check_transfers(layer: TiledLayer, tiles: Mapping[str, Shape], context: Any) -> None:
-    """Raise Unfit for tiles that the solver allows, but that overflow a buffer or stop the generator."""
+def overflows(layer: TiledLayer, tiles: Mapping[str, Shape], context: Any) -> dict[str, int]:
+    """Return the elements of each tensor's largest transfer, where those are more than its tile has.
+
+    For some strided convolutions, Deeploy fetches rows and columns that its solver leaves no room for. Raise
+    Unfit for tiles that would stop the generator.
+    """
     from Deeploy.TilingExtension.TilingCodegen import HyperRectangle, minimizeRectangle, padOffset, padShape
 
     fields = dict(layer.binding.mapper.parser.operatorRepresentation)
     tensors = {tensor.name: tensor for tensor in layer.tensors}
     outlines: dict[str, Shape] = {}
+    largest: dict[str, int] = {}
     try:
         for field, rectangle in _rectangles(layer, tiles, context, fields):
             tensor = tensors[fields[field]]
-            # With a stride, Deeploy's own tiles also fetch an odd-sized tensor whole into a smaller buffer.
-            whole = tuple(rectangle.dims) == tuple(tensor.shape)
-            if not whole and math.prod(rectangle.dims) > math.prod(tiles[tensor.name]):
-                raise Unfit(f"Deeploy would overflow the buffer of {tensor.name}")
+            largest[tensor.name] = max(largest.get(tensor.name, 0), int(math.prod(rectangle.dims)))
             rank = max(len(rectangle.dims), len(tensor.shape))
             padded = HyperRectangle(padOffset(rectangle.offset, rank), padShape(rectangle.dims, rank))
             outline = minimizeRectangle(padded, padShape(tensor.shape, rank))[1]
@@ -29,6 +31,7 @@ def check_transfers(layer: TiledLayer, tiles: Mapping[str, Shape], context: Any)
                 raise Unfit(f"Deeploy cannot move these tiles of {tensor.name} in one loop")
     except (AssertionError, ValueError, IndexError, ZeroDivisionError, RuntimeError) as error:
         raise Unfit(f"Deeploy cannot cut these tiles: {error}") from error
+    return {name: count for name, count in largest.items() if count > math.prod(tiles[name])}
 
 
 def _rectangles(
