@@ -51,6 +51,8 @@ def spend(budget: Budget, program: Breakdown, before: Breakdown | None = None) -
     if budget.unit == "%":
         if before is None:
             raise OptionError(f"a budget of +{budget.limit:g}% needs an old profile: use `hwprof diff`")
+        if _estimated(budget.name, before) != _estimated(budget.name, program):
+            return Spending(False, f"{budget.name} is an estimate in one profile, and measured in the other")
         base = _quantity(budget.name, before)[0]
         limit = None if base is None else base * (100 + budget.limit) / 100
     elif budget.unit in ("", unit):
@@ -63,9 +65,16 @@ def spend(budget: Budget, program: Breakdown, before: Breakdown | None = None) -
     if value is None or limit is None:
         return Spending(False, f"{budget.name} was not measured, so its budget cannot be checked")
     where = "within" if value <= limit else "above"
+    verb = "is estimated at" if _estimated(budget.name, program) else "is"
     return Spending(
-        value <= limit, f"{budget.name} is {value:,.12g} {unit}, {where} its budget of {limit:,.12g}"
+        value <= limit, f"{budget.name} {verb} {value:,.12g} {unit}, {where} its budget of {limit:,.12g}"
     )
+
+
+def _estimated(name: str, program: Breakdown) -> bool:
+    if name.lower() == LATENCY:
+        return program.profile.estimated
+    return any(metric.estimated for metric in program.metrics if metric.name == name)
 
 
 def _quantity(name: str, program: Breakdown) -> tuple[float | None, str, dict[str, float]]:

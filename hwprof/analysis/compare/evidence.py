@@ -48,7 +48,8 @@ def objections(comparison: Comparison) -> Iterator[str]:
     before, after = ({run.checked for run in each.profile.runs if run.checked} for each in (old, new))
     if before and after and before != after:
         yield f"the old run checked {max(before):,} outputs and the new one {max(after):,}: the work differs"
-    yield from _other_work(comparison)
+    yield from list(_other_work(comparison)) or _early_end(old, new)
+    yield from _less_work(comparison)
 
 
 def _shortfalls(side: str, program: Breakdown, other: Breakdown) -> Iterator[str]:
@@ -88,3 +89,32 @@ def _other_work(comparison: Comparison) -> Iterator[str]:
         elif gone:
             others = f" and {len(gone) - 1:,} more" if len(gone) > 1 else ""
             yield f"{gone[0]!r}{others} did not run in the new profile: the work differs"
+
+
+def _early_end(old: Breakdown, new: Breakdown) -> Iterator[str]:
+    """hwprof's own log says where it ends. Another tool's shows that only by the output check after it."""
+    before, after = ([layer.scope.name for layer in program.layers] for program in (old, new))
+    ended = new.profile.options or any(run.errors is not None for run in new.profile.runs)
+    if not ended and 0 < len(after) < len(before) and after == before[: len(after)]:
+        yield (
+            f"the new log has only the first {len(after):,} of {len(before):,} layers, and no sign that its "
+            "run finished; it may be cut short"
+        )
+
+
+def _less_work(comparison: Comparison) -> Iterator[str]:
+    """A smaller input, or another branch, is no speed-up. Each source counts operations in its own way."""
+    if comparison.old.profile.source != comparison.new.profile.source:
+        return
+    floor = MATTERS * sum(layer.scope.operations or 0 for layer in comparison.old.layers)
+    for change in comparison.layers:
+        if len(change.old_scopes) == len(change.new_scopes) == 1:
+            (old,), (new,) = change.old_scopes, change.new_scopes
+            if old.operations is None or new.operations is None or old.op != new.op:
+                continue
+            if old.operations - new.operations > floor:
+                yield (
+                    f"{new.name!r} did {old.operations:,} operations in the old profile and "
+                    f"{new.operations:,} in the new one: the work differs"
+                )
+                return

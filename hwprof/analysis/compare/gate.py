@@ -30,6 +30,8 @@ class Verdict:
     spendings: tuple[Spending, ...] = ()
     #: What the verdict could not take into account.
     remarks: tuple[str, ...] = ()
+    #: A side times no layers, so one that grew would not be seen.
+    total_only: bool = False
 
     @property
     def passed(self) -> bool:
@@ -58,6 +60,7 @@ def judge(comparison: Comparison, percent: float | None, budgets: Sequence[Budge
         objections=tuple(objections(comparison)),
         spendings=tuple(spend(budget, new, old) for budget in budgets),
         remarks=tuple(remarks),
+        total_only=not (old.layers and new.layers),
     )
 
 

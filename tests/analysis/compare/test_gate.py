@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 import pytest
 
+import hwprof
 from hwprof import MemoryLevel, Run
 from hwprof.analysis.compare.comparison import Comparison
 from hwprof.analysis.compare.gate import judge
@@ -138,3 +139,40 @@ def paced(time, pace, toolchain="cc"):
 )
 def test_the_machines_pace_is_taken_out(new, passed):
     assert judge(Comparison(paced(1000, 100), paced(*new)), 2).passed == passed
+
+
+def test_another_tools_log_that_ends_early_fails(cli, tmp_path):
+    lines = [f"{op} took 3000 ticks (0 ms).\n" for op in ("CONV_2D", "ADD", "SOFTMAX")]
+    for name, kept in {"whole": lines, "cut": lines[:2], "fused": lines[::2]}.items():
+        (tmp_path / name).write_text("".join(kept))
+    cut, fused = (
+        cli("diff", tmp_path / "whole", tmp_path / new, "--fail-above=2") for new in ("cut", "fused")
+    )
+    assert (cut.status, fused.status) == (1, 0)
+    assert "only the first 2 of 3 layers" in cut.stdout
+
+
+@pytest.mark.parametrize(("operations", "passes"), [(100, False), (995, True), (None, True)])
+def test_less_work_is_no_speed_up(operations, passes):
+    old = Program().layer("a", 1000, op="Gemm", operations=1000).build()
+    new = Program().layer("a", 100, op="Gemm", operations=operations).build()
+    assert judge(Comparison(old, new), 2).passed is passes
+
+
+def test_a_pass_says_when_it_saw_no_layers(cli, tmp_path):
+    plain(a=1000).save(tmp_path / "old.json")
+    Program().build(outside=1000).save(tmp_path / "new.json")
+    result = cli("diff", tmp_path / "old.json", tmp_path / "new.json", "--fail-above=2")
+    assert "PASSED: the total did not grow" in result.stdout
+
+
+def test_energy_does_not_grow_from_a_measurement_to_an_estimate(cli, tmp_path):
+    estimate, measured = tmp_path / "estimate.json", tmp_path / "measured.json"
+    cli("report", log("fixture"), "--power-mw=5", "--clock-mhz=100", "--save", estimate)
+    profile = hwprof.load(estimate)
+    attrs.evolve(profile, metrics=tuple(attrs.evolve(m, estimated=False) for m in profile.metrics)).save(
+        measured
+    )
+    alike, mixed = (cli("diff", old, estimate, "--budget=energy_uj=+5%") for old in (estimate, measured))
+    assert (alike.status, mixed.status) == (0, 1)
+    assert "energy_uj is estimated at" in alike.stdout
