@@ -28,6 +28,14 @@ def test_rises_and_falls_are_named_with_their_layer(history):
     assert steps(result) == [("2.json", "network"), ("2.json", "b"), ("3.json", "network"), ("3.json", "a")]
 
 
+def test_a_layer_that_comes_or_goes_is_named(history):
+    lines = history([plain(a=1000), plain(a=1000, b=500), plain(a=1000)]).stdout.splitlines()
+    assert [line.split() for line in lines if line.startswith("  b ")] == [
+        ["b", "+500", "added"],
+        ["b", "-500", "removed"],
+    ]
+
+
 def test_a_faulty_profile_makes_no_step(history):
     lost = Program().layer("a", None).build()
     result = history([plain(a=1000), lost, plain(a=1000)])

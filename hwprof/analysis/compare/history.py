@@ -6,7 +6,7 @@ import attrs
 
 from hwprof.analysis.aggregate.program import Breakdown
 from hwprof.analysis.compare.comparison import Change, Comparison
-from hwprof.analysis.compare.evidence import faults
+from hwprof.analysis.compare.evidence import MATTERS, faults
 from hwprof.analysis.compare.gate import judge
 from hwprof.model import Profile
 from hwprof.model.errors import LogError
@@ -52,5 +52,10 @@ def _step(comparison: Comparison, percent: float) -> tuple[list[Change], bool]:
     rose = {change.nodes for change, _ in judge(comparison, percent).regressions}
     fell = {change.nodes[::-1] for change, _ in judge(back, percent).regressions}
     moved = sorted(comparison.layers, key=lambda change: -abs(change.delta() or 0))
-    steps = [change for change in moved if change.nodes in rose | fell and change.delta()]
-    return steps, bool(rose or fell)
+    floor = MATTERS * max(program.root.figures.duration or 0 for program in (comparison.old, comparison.new))
+
+    def came_or_went(change: Change) -> bool:
+        return not (change.old and change.new) and abs(change.delta() or 0) >= floor
+
+    steps = [each for each in moved if each.delta() and (each.nodes in rose | fell or came_or_went(each))]
+    return (steps, True) if rose or fell else ([], False)
