@@ -65,7 +65,6 @@ def _fused(nodes: Sequence[Node]) -> Node:
         output_shapes=nodes[-1].output_shapes,
         operations=None if None in counts else sum(filter(None, counts)),
         uncounted=next((node.uncounted for node in nodes if node.uncounted), ""),
-        size_bytes=None,
     )
 
 
@@ -76,5 +75,7 @@ def _contradicts(scope: Scope, node: Node) -> bool:
 
 
 def _filled(scope: Scope, node: Node) -> Scope:
-    facts = {name: value for name, value in node.facts.items() if getattr(scope, name) in (None, ())}
-    return attrs.evolve(scope, **facts, details={**node.facts["details"], **scope.details})
+    """The bytes are left out: a compiler may deploy as 8 bits what the file holds as floats."""
+    known = attrs.evolve(node, size_bytes=None).facts
+    facts = {name: value for name, value in known.items() if getattr(scope, name) in (None, ())}
+    return attrs.evolve(scope, **facts, details={**known["details"], **scope.details})

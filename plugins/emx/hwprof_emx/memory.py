@@ -28,6 +28,8 @@ def describe_memory(
     layers: Sequence[tuple[str, Sequence[str]]],
 ) -> None:
     """Read the arrays from the parts of the C. `layers` are pairs of a name and the calls that it makes."""
+    if network.one_course:
+        return
     weights = list(_WEIGHT.finditer(kernels))
     ends = list(_ARRAY.finditer(parameters))
     between = [match for line in declarations if (match := _ARRAY.search(line))]

@@ -35,7 +35,8 @@ _SERIES = "1.4."
 _EXPANDED = ("Constant", "If", "Scan", "SequenceMap")
 #: Its kernels for these trust their indices.
 _INDEXING = re.compile(r"(Gather|Scatter)\w*")
-_CONTROL = ("If", "Loop", "Scan")
+_BY_INPUT = ("If", "Loop")
+_CONTROL = (*_BY_INPUT, "Scan")
 #: It picks kernels by operator name alone, which would be wrong in anybody else's domain.
 _DOMAINS = re.compile(r"|(ai\.onnx|com\.microsoft)[a-z.]*")
 
@@ -56,6 +57,8 @@ class Network:
     #: What to run it on, if it was prepared for particular inputs.
     feeds: tuple[Array, ...] = ()
     notes: tuple[Note, ...] = ()
+    #: It has only the branches and turns of one run, so its arrays are not the model's.
+    one_course: bool = False
 
 
 def prepare(
@@ -112,6 +115,7 @@ def prepare(
         conditions=outputs[own_outputs:],
         feeds=feeds,
         notes=tuple(_notes(own_nodes, graph.node, names)),
+        one_course=bool(feed) and any(node.op_type in _BY_INPUT for node in own_nodes),
     )
 
 
@@ -142,9 +146,11 @@ def _notes(own: Sequence[onnx.NodeProto], final: Sequence[onnx.NodeProto], names
     for node in final:
         if node.op_type == "If":
             yield Note(names.explain(f"{node.name} runs both its branches, and its time is that of both"))
-    if ops := sorted({node.op_type for node in own} & {"If", "Loop"}):
+    if ops := sorted({node.op_type for node in own}.intersection(_BY_INPUT)):
         yield Note(
-            f"each {' and '.join(ops)} is timed on the course that these inputs give it; see --inputs", "info"
+            f"each {' and '.join(ops)} is timed on the course that these inputs give it; see --inputs. "
+            "Memory is not reported, since another course needs other arrays",
+            "info",
         )
 
 

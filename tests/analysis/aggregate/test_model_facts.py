@@ -21,6 +21,11 @@ def test_a_log_of_operators_takes_the_nodes_in_order(log, tmp_path):
     ]
 
 
+def test_the_files_types_give_no_bytes(log, tmp_path):
+    profile = hwprof.load(log, model=saved(chain(["a", "b"], (2, 3)), tmp_path))
+    assert [layer.scope.size_bytes for layer in profile.layers] == [None, None]
+
+
 def test_another_model_is_refused(log, tmp_path):
     with pytest.raises(hwprof.ModelError, match="is it this run's model"):
         hwprof.load(log, model=saved(chain(["a", "b", "c"]), tmp_path))

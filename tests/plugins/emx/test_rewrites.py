@@ -62,6 +62,7 @@ def test_samples_run_and_count(tmp_path, name, layers, total, largest, most):
     counts = {layer.name: layer.scope.operations for layer in profile.layers}
     assert (len(hwprof.instrument(model, "host").graph.nodes), sum(counts.values())) == (layers, total)
     assert (max(counts, key=counts.get), counts[largest]) == (largest, most)
+    assert bool(profile.memory) == (not name.startswith(("if_", "loop")))  # one course has not every array
 
 
 def test_the_peak_of_live_activations(cli, tmp_path):
