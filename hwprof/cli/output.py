@@ -9,6 +9,7 @@ from pathlib import Path
 import attrs
 
 from hwprof.model import Profile
+from hwprof.model.diagnostics import logger, printable
 from hwprof.model.errors import OptionError
 from hwprof.model.files import StrPath, write_atomically
 from hwprof.plugin.registry import Registry
@@ -27,7 +28,13 @@ def print_report(profile: Profile, registry: Registry) -> None:
 
 def choose_format(registry: Registry, name: str | None, path: str | None) -> ReportFormat:
     """Return the format that was named, or else the one that the file's suffix asks for, or the tree."""
-    return formats(registry)[name] if name else format_for(registry, path) or formats(registry)["tree"]
+    if chosen := formats(registry)[name] if name else format_for(registry, path):
+        return chosen
+    if path and (suffix := Path(path).suffix.lower()) not in ("", ".txt"):
+        logger().warning(
+            f"no format has the suffix {printable(suffix)}, so the file gets plain text; see --format"
+        )
+    return formats(registry)["tree"]
 
 
 def check_destination(

@@ -28,7 +28,7 @@ def prose(text: str) -> str:
             return code(span[1]) + span[2]
         return word if plain.fullmatch(word) else code(word)
 
-    return " ".join(map(quoted, text.split(" ")))
+    return re.sub(r"`[^`\n]+`[),.;:]*(?![^ ])|[^ ]+", lambda word: quoted(word[0]), text)
 
 
 def table_block(table: Table) -> list[str]:

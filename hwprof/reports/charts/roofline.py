@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import attrs
 
 from hwprof.analysis.aggregate.program import Breakdown, Entry
-from hwprof.analysis.ceilings.limits import Ceiling, Limit
+from hwprof.analysis.ceilings.limits import Ceiling, Limit, fact
 from hwprof.model.diagnostics import printable
 from hwprof.reports.charts.layers import charted
 from hwprof.reports.charts.shapes import Axis, Dot, Line, Plot, coloured
@@ -130,6 +130,9 @@ def _basis(report: Report, program: Breakdown, found: list[Place]) -> str:
         words.append(f"Left out, with no operations or bytes: {rest:,} of the layers.")
     if not any(each.ceiling for each in found):
         how = "; state them with --peak and --bandwidth" * (program.profile.unit == "cycles")
+        typed = any(fact(each.layer.scope, "data_type") for each in found)
+        if how and not typed:
+            how = ", nor their data types; state one peak for all types with --peak any=N"
         words.append(f"The target's limits for these layers are not known{how}.")
     return " ".join(words)
 
