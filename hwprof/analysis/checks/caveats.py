@@ -57,7 +57,7 @@ def _blurred(program: Breakdown) -> Iterator[Note]:
     profile = program.profile
     tree, whole = program.tree, program.root.figures
     if (share := ratio(whole.probe_cost, whole.duration) or 0) >= HEAVY_PROBES:
-        text = f"the probes take at least {share:.0%} of the time, which inflates short scopes most"
+        text = f"the probes take about {share:.0%} of the time, which inflates short scopes most"
         yield Note(f"{text}; see --corrected, or measure fewer scopes")
     computes = tree.of_kind(Kind.COMPUTE)
     innermost = {tree.scopes[node].level for node in np.flatnonzero(computes & ~tree.above(computes))}

@@ -94,7 +94,7 @@ def test_a_tiny_budget_loses_nothing_of_a_double_buffered_run(simulate, l1_bytes
 def test_a_corrected_summary_is_near_the_unprofiled_run(simulate, cli):
     flags = MOBILENET, "--l1=12000", L2
     log = simulate(*flags, probes=[*ALL, "--summary=1"])
-    assert "the probes take at least" in cli("report", log).stdout
+    assert "the probes take about" in cli("report", log).stdout
     corrected = without_probe_cost(hwprof.load(log)).duration
     assert corrected == pytest.approx(runtime(simulate(*flags, probes=None)), rel=0.2)
 
