@@ -60,6 +60,11 @@ class Port:
     #: A statement that copies `bytes` bytes `from` fast memory `to` bulk memory and waits, if the chip
     #: has something better than a loop. `bytes` is at most the constant `HWPROF_FAST_BYTES`.
     copy: str = ""
+    #: A statement that stores `clock` in `slot`, a variable at a constant address, always by the same few
+    #: instructions. Give it only if the master alone runs generated code outside forks, and the clock
+    #: advances between any two stamps. It is used only if it holds the text of `clock`, so that a port made
+    #: from this one with another clock stays right.
+    stamp: str = ""
     #: For `stack`: expressions for the lowest address of the calling core's stack, and the one past its
     #: highest. They may give 0 where that is not known.
     stack_low: str = ""

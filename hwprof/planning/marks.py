@@ -19,11 +19,18 @@ def idle_mark(scopes: Sequence[Scope]) -> int:
     return FIRST_MARK + 2 * len(scopes)
 
 
-def begin_code(scope: Scope) -> str:
+def runs_once(scopes: Sequence[Scope], scope: Scope) -> bool:
+    """Whether the generator vouches that `scope` runs exactly once in an inference."""
+    if scope.parent is None:
+        return scope.inline
+    return scope.repeats in (None, 1) and runs_once(scopes, scopes[scope.parent])
+
+
+def begin_code(plan: Plan, scope: Scope) -> str:
     """Return the recorder's statement for the begin of `scope`, if it needs one."""
     if scope.kind is Kind.NETWORK:
         return "hwprof_begin_run();"
-    return "" if scope.shared_begin else _call(scope, end=False)
+    return "" if scope.shared_begin else _call(plan, scope, end=False)
 
 
 def end_code(plan: Plan, scope: Scope) -> str:
@@ -34,13 +41,14 @@ def end_code(plan: Plan, scope: Scope) -> str:
     # A layer's only tile ends with it, in one stamp at the layer's end.
     if scope.kind is Kind.LAYER and scope.shared_end:
         return _call(
+            plan,
             next(each for each in plan.scopes[scope.id : scope.id + 6] if each.kind is Kind.OUTPUT_WAIT),
             end=True,
         )
     if scope.kind is Kind.OUTPUT_WAIT and plan.scopes[tile.parent or 0].shared_end:
         return ""
-    if not tile.inline:
-        return "" if scope.shared_end else _call(scope, end=True)
+    if tile.kind is not Kind.TILE or not tile.inline:
+        return "" if scope.shared_end else _call(plan, scope, end=True)
     fetched, computed = f"hwprof_fetched_{tile.id}", f"hwprof_computed_{tile.id}"
     if scope.kind is Kind.OUTPUT_WAIT:
         first = mark(plan.scopes[tile.id + 1], end=True)
@@ -49,7 +57,9 @@ def end_code(plan: Plan, scope: Scope) -> str:
     return f"; const hwprof_word {fetched if scope.kind is Kind.INPUT_WAIT else computed} = hwprof_now();"
 
 
-def _call(scope: Scope, *, end: bool) -> str:
+def _call(plan: Plan, scope: Scope, *, end: bool) -> str:
+    if runs_once(plan.scopes, scope):
+        return f"HWPROF_ONCE({mark(scope, end=end)});"
     function = "mark"
     if scope.kind is Kind.KERNEL:
         function = "core_mark"

@@ -69,7 +69,7 @@ class Build:
     def after_fork(self) -> str:
         """Return the C statements for a loop that holds a kernel, but whose tiles are not measured."""
         kernels = (scope for scope in self.plan.scopes if scope.kind is Kind.KERNEL)
-        recorded = any(marks.begin_code(scope) in self.begin(scope) for scope in kernels)
+        recorded = any(marks.begin_code(self.plan, scope) in self.begin(scope) for scope in kernels)
         tracing = recorded and self.plan.options.summary is None
         return f"hwprof_after_fork({marks.idle_mark(self.plan.scopes)});" if tracing else ""
 
@@ -102,6 +102,9 @@ class Planner:
         self.schedule: tuple[str, ...] = ()
         #: For `checksums`, an adapter states where each layer's outputs lie, by the layer's id.
         self.outputs: dict[int, Sequence[diagnostics.Output]] = {}
+        #: An adapter sets it if each inference runs every layer once, in the order that they were added.
+        #: Their probes can then be lighter.
+        self.straight = False
 
     @property
     def network(self) -> Scope:
@@ -148,6 +151,7 @@ class Planner:
             and not self.options.counters
             and self.options.summary is None
         )
+        self.straight &= adjacent  # nothing says how often the loop around it runs
         loop: dict[str, Any] = {"level": level, "double_buffered": double_buffered}
 
         def part(kind: Kind, name: str, under: Scope = parent, shared: bool = True) -> Scope:
@@ -208,6 +212,10 @@ class Planner:
     def build(self, folder: Path | None = None) -> Build:
         """Ask the hooks for every probe and artifact. Asking for probes and getting none is an error."""
         self._check_selection()
+        options = self.options
+        timed_only = not (options.counters or options.summary or diagnostics.surrounds_layers(options))
+        if self.straight and timed_only and not any(scope.manual or scope.parallel for scope in self.scopes):
+            self.scopes[0] = attrs.evolve(self.network, inline=True)
         plan, ask = self._plan(), self.target.ask
         setup = ask("hwprof_counter_setup", Fragment, plan=plan)
         probes = [

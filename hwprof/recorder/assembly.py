@@ -8,15 +8,17 @@ import jinja2
 from hwprof.model import Fragments, Kind, Plan, Port
 from hwprof.model.diagnostics import logger
 from hwprof.model.errors import OptionError, PluginError
+from hwprof.planning.marks import idle_mark
 from hwprof.recorder import header
 from hwprof.recorder.diagnostics.assembly import extension
+from hwprof.recorder.fixed import fixed_stamps
 from hwprof.recorder.layout import Layout, lay_out
 
 #: A slot of summary mode has one fault bit for each.
 COUNTER_LIMIT = 31
 
 #: What the linker sees, after `hwprof_`.
-_EXTERNAL = "begin_run end_run mark core_mark by_hand front make_room flush dump stop sum go measuring"
+_EXTERNAL = "begin_run end_run mark core_mark by_hand front make_room turn flush dump stop sum go measuring"
 _SOURCE = '#define HWPROF_IMPLEMENTATION\n#include "hwprof.h"\n'
 
 
@@ -24,7 +26,7 @@ def assemble(plan: Plan, fragments: Fragments, port: Port) -> dict[str, str]:
     """Return the header and a source file that compiles it, and show what memory it takes."""
     _check(plan, port)
     extra = extension(plan, port)
-    layout = lay_out(plan, port, extra.bulk_bytes)
+    layout = lay_out(plan, port, extra.bulk_bytes, fixed_stamps(plan, fragments, port))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "c"),
         undefined=jinja2.StrictUndefined,
@@ -105,7 +107,10 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "MASKS": bool(port.mask_interrupts),
         "FAST_BYTES": layout.fast_bytes,
         "STARTS_ZEROED": port.fast_starts_zeroed or not layout.fast_bytes,
-        "TILES": any(scope.inline for scope in plan.scopes),
+        "TILES": any(scope.inline for scope in plan.scopes[1:]),
+        "IDLE": idle_mark(plan.scopes),
+        "FIXED": len(layout.fixed.marks),
+        "WINDOW_WORDS": layout.fixed.window,
         "LANES": layout.lanes,
         "SUMMARY": plan.options.summary or 0,
     }

@@ -14,8 +14,8 @@ def hwprof_counter_setup() -> Fragment:
 
 
 @hookimpl
-def hwprof_scope_begin(scope: Scope) -> Fragment:
-    return Fragment(marks.begin_code(scope))
+def hwprof_scope_begin(plan: Plan, scope: Scope) -> Fragment:
+    return Fragment(marks.begin_code(plan, scope))
 
 
 @hookimpl

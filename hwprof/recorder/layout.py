@@ -8,6 +8,8 @@ import attrs
 from hwprof.model import Kind, Plan, Port, Scope
 from hwprof.model.errors import OptionError
 from hwprof.model.released import BULK_BUDGET
+from hwprof.planning.marks import runs_once
+from hwprof.recorder.fixed import LEAST_WINDOW, Fixed
 
 #: Two pointers, on any machine.
 _CURSOR_BYTES = 16
@@ -16,6 +18,8 @@ _ALIGNMENT = 8
 #: A port's own variables, such as a timer's saved setting.
 _PORT_BYTES = 8
 _TILE_RECORD_WORDS = 4
+#: The cursor, and room for the events that time the probes.
+_LEAST_FRONT_WORDS = 22
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +38,7 @@ class Layout:
     store_words: int = 0
     #: In summary mode, each scope's first slot, then the spare one.
     first_slots: tuple[int, ...] = ()
+    fixed: Fixed = attrs.Factory(Fixed)
 
 
 def executions(scopes: Sequence[Scope]) -> list[int]:
@@ -45,7 +50,7 @@ def executions(scopes: Sequence[Scope]) -> list[int]:
     return counts
 
 
-def lay_out(plan: Plan, port: Port, extra_bytes: int = 0) -> Layout:
+def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Fixed) -> Layout:
     """Fit the buffers into the budgets, or raise an OptionError that gives the smallest that works."""
     platform, options = plan.platform, plan.options
     word = 4 if max([platform.clock_bits, *(counter.bits for counter in plan.counters)]) <= 32 else 8
@@ -62,13 +67,34 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int = 0) -> Layout:
     if not port.fast_section:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
-    layout = _trace(plan, base, state) if options.summary is None else _summary(plan, base, state)
+    if options.summary is None:
+        layout = _with_fixed_places(plan, base, state, fixed) or _trace(plan, base, state)
+    else:
+        layout = _summary(plan, base, state)
     if options.bulk_bytes is not None and layout.bulk_bytes > bulk:
         raise OptionError(
             f"{BULK_BUDGET}={bulk} is too small: with {fast} bytes of fast memory, "
             f"these scopes and counters need {layout.bulk_bytes}"
         )
     return layout
+
+
+def _with_fixed_places(plan: Plan, budget: Layout, state: int, fixed: Fixed) -> Layout | None:
+    """Give their window what the loops leave of fast memory, or half; None if the budgets are too tight."""
+    word = budget.word_bytes
+    loops = _words_per_run(plan, 2, fixed=True)[0] + _LEAST_FRONT_WORDS
+    words = budget.fast_bytes // word
+    window = min(len(fixed.marks) + 1, max(words - loops, words // 2)) // 2 * 2  # even, to need no padding
+    if not fixed.marks or window < min(len(fixed.marks), LEAST_WINDOW) or words - window < _LEAST_FRONT_WORDS:
+        return None
+    fixed = fixed.in_windows(window)
+    state += 8 + (5 + fixed.tape) * word
+    if state > budget.bulk_bytes // 2:
+        return None
+    rest = _trace(
+        plan, attrs.evolve(budget, fast_bytes=budget.fast_bytes - window * word, fixed=fixed), state
+    )
+    return attrs.evolve(rest, fast_bytes=rest.fast_bytes + window * word)
 
 
 def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
@@ -83,7 +109,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     words = max(least, (room - room % _ALIGNMENT - head) // word)
 
     manual = any(scope.manual for scope in plan.scopes)
-    master_need, lane_need = _words_per_run(plan, event)
+    master_need, lane_need = _words_per_run(plan, event, fixed=bool(budget.fixed.marks))
     # Each fork gives every core two events, and the master about four.
     pairs = max(1, min(words - least_master, words * lanes // (lanes + 2)) // max(lanes, 1) - 2) // pair
     pairs = max(1, pairs if manual else min(pairs, lane_need // pair + 1))
@@ -91,7 +117,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     all_lanes = lanes * (2 + lane_words)
     master_words = words - all_lanes
     if not manual:
-        master_words = min(master_words, master_need + least_master)
+        master_words = min(master_words, max(master_need, 2) + least_master)
     front = _round_up(head + (master_words + all_lanes) * word, _ALIGNMENT)
 
     store = 0
@@ -115,15 +141,17 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     )
 
 
-def _words_per_run(plan: Plan, event: int) -> tuple[int, int]:
+def _words_per_run(plan: Plan, event: int, *, fixed: bool) -> tuple[int, int]:
     """Estimate the master's words, and one core's. Too low an estimate only costs a pause."""
     master = lane = 0
     for scope, count in zip(plan.scopes, executions(plan.scopes), strict=True):
         if scope.kind is Kind.KERNEL:
             lane += count * 2 * event
-        elif scope.inline:
+        elif fixed and runs_once(plan.scopes, scope):
+            continue
+        elif scope.inline and scope.parent is not None:
             master += count * _TILE_RECORD_WORDS
-        elif not plan.scopes[scope.parent or 0].inline:
+        elif not scope.parent or not plan.scopes[scope.parent].inline:
             master += count * (2 - scope.shared_begin - scope.shared_end) * event
     return master, lane
 

@@ -51,6 +51,7 @@ class Chip:
             f"#define CHIP_LINE_CYCLES {0 if self.clock_pauses else LINE_CYCLES}u\n" + CHIP.read_text(),
             definitions="struct chip_state chip;",
             clock="chip_clock() & HWPROF_CLOCK_MASK",
+            stamp="(slot) = (hwprof_word)(chip_clock() & HWPROF_CLOCK_MASK)",
             counters={
                 "active_cycles": "chip.active[chip.core] & 0xffffffffu",
                 "loads": f"{read} & {loads.top}u"

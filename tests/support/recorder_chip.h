@@ -9,7 +9,7 @@ struct chip_reading {
 extern struct chip_state {
   unsigned core, paused;
   unsigned long long time, printing, active[5], loads[5], seed, longest, tick;
-  struct chip_reading began[64];
+  struct chip_reading began[1024];
 } chip;
 
 static inline unsigned long long chip_clock(void) { return (chip.time += chip.tick) + chip.printing; }

@@ -102,7 +102,7 @@ static HWPROF_RARE void hwprof_conclude(hwprof_line *line, hwprof_word paused) {
 #endif
   for (i = 0; i < HWPROF_FACTS; i++) {
     const hwprof_word fact = facts[i];
-    if (i != HWPROF_PROBE_COST && i != HWPROF_TILE_COST && i != HWPROF_COLD_COST) facts[i] = 0;
+    if (!(HWPROF_LASTING_FACTS >> i & 1u)) facts[i] = 0;
     hwprof_put(line, fact);
   }
   hwprof_close(line);

@@ -1,4 +1,5 @@
-/* A mark names one edge of a scope: 2 + 2 * id begins it, and the next number ends it. */
+/* A mark names one edge of a scope: 2 + 2 * id begins it, and the next number ends it.
+ * HWPROF_IDLE, the one after the last scope's, is no edge. */
 #define HWPROF_COPIED 0u  /* the time since the previous stamp went to copying records */
 #define HWPROF_PRINTED 1u /* the time since the previous stamp went to printing */
 #define HWPROF_NETWORK_BEGINS 2u
@@ -44,10 +45,31 @@ typedef struct {
   hwprof_lane lanes[HWPROF_LANES];
 #endif
   hwprof_word words[HWPROF_MASTER_WORDS];
+#if HWPROF_FIXED
+  hwprof_word window[HWPROF_WINDOW_WORDS];
+#endif
 } hwprof_buffers;
 
 extern hwprof_buffers hwprof_front;
 void hwprof_make_room(void);
+
+/* An edge that is passed once in an inference. */
+#if HWPROF_FIXED
+void hwprof_turn(uint32_t taped);
+#define HWPROF_ONCE(mark)                                                                    \
+  do {                                                                                       \
+    HWPROF_STAMP(hwprof_front.window[HWPROF_PLACE_##mark % HWPROF_WINDOW_WORDS]);            \
+    HWPROF_TURN(HWPROF_PLACE_##mark + 1u);                                                   \
+  } while (0)
+#else
+#define HWPROF_ONCE(mark) hwprof_mark(mark)
+#endif
+#if HWPROF_FIXED > HWPROF_WINDOW_WORDS
+#define HWPROF_TURN(place) \
+  if ((place) % HWPROF_WINDOW_WORDS == 0u && (place) < HWPROF_FIXED) hwprof_turn(place)
+#else
+#define HWPROF_TURN(place) (void)0
+#endif
 
 #define HWPROF_RECORD_WORDS (HWPROF_EVENT_WORDS > 4u ? HWPROF_EVENT_WORDS : 4u)
 /* Past it, there may be no room for the next record. */
@@ -66,7 +88,7 @@ HWPROF_INLINE void hwprof_after_fork(uint32_t idle_mark) {
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
 HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
   hwprof_word *record;
-  if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
+  if (!HWPROF_FIXED && HWPROF_UNLIKELY(!hwprof_is_master())) return;
   record = hwprof_front.cursor;
   record[0] = ~(hwprof_word)mark;
   record[1] = fetched;

@@ -9,14 +9,20 @@ enum {
   HWPROF_CAPACITY,
   HWPROF_UNASKED,
   HWPROF_COLD_COST,
-#if HWPROF_MANUAL
+#if HWPROF_MANUAL || HWPROF_FIXED
   HWPROF_CLASHES,
   HWPROF_CLASHED_SCOPES,
   HWPROF_WHILE_PRINTING,
   HWPROF_OUTSIDE_RUNS,
 #endif
+#if HWPROF_FIXED
+  HWPROF_FIXED_COST,
+#endif
   HWPROF_FACTS
 };
+/* The probes' costs are measured once. */
+#define HWPROF_LASTING_FACTS \
+  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | !!HWPROF_FIXED << (HWPROF_FACTS - 1))
 
 /* What the probes of generated code never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {

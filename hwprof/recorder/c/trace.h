@@ -1,83 +1,18 @@
-/* Trace mode: every event is kept. Probes fill the front buffers; the master copies a full one to the
- * store, and prints when the run ends or the store is full too. */
-HWPROF_FAST hwprof_buffers hwprof_front;
-
+/* Trace mode: every event is kept. The master copies a full front to the store, and prints when the run
+ * ends or the store is full too. */
 #if HWPROF_STORE_WORDS
 /* Blocks of the front, one after another. */
 static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #endif
 
-#define HWPROF_BYTES(words) ((words) * (uint32_t)sizeof(hwprof_word))
-#define HWPROF_PAST(start, bytes) ((hwprof_word *)(void *)((char *)(start) + (bytes)))
-#define HWPROF_TOP_BIT(word) ((word) >> (sizeof(hwprof_word) * 8u - 1u))
-
-HWPROF_INLINE void hwprof_stamp(uint32_t mark, hwprof_word *event) {
-  hwprof_word now = hwprof_now();
-  event[0] = mark; /* while the clock's value is on its way */
-  event[1] = now;
-  hwprof_read_counters(event + 2);
-}
-
-/* Kernels push the probes out of the instruction cache, so a probe costs mostly its length. The master
- * and the cores therefore share this one function. */
-HWPROF_PROBE void hwprof_mark(uint32_t mark) {
-  hwprof_buffers *front = &hwprof_front;
-  hwprof_word *event, *end = 0;
-#if HWPROF_LANES
-  hwprof_lane *lane = front->lanes;
-  HWPROF_OPAQUE(lane); /* the one address that is worked out */
-  front = (hwprof_buffers *)(void *)((char *)lane - offsetof(hwprof_buffers, lanes));
-  if (mark >> 31) {
-    uint32_t core = hwprof_core();
-    hwprof_word used;
-#if HWPROF_MANUAL && !HWPROF_STARTS_ZEROED
-    if (HWPROF_UNLIKELY(!hwprof_state.cleared)) {
-      hwprof_state.facts[HWPROF_OUTSIDE_RUNS]++;
-      return;
-    }
-#endif
-    if (HWPROF_UNLIKELY(core >= HWPROF_LANES)) {
-      lane->dropped++;
-      return;
-    }
-    lane += core;
-    used = lane->used;
-    if (HWPROF_UNLIKELY(used + HWPROF_BYTES(HWPROF_EVENT_WORDS) > HWPROF_BYTES(HWPROF_LANE_FULL))) {
-      front->limit = 0;
-      if (HWPROF_UNLIKELY(used > HWPROF_BYTES(HWPROF_LANE_WORDS - HWPROF_EVENT_WORDS))) {
-        lane->dropped++;
-        return;
-      }
-    }
-    lane->used = used + HWPROF_BYTES(HWPROF_EVENT_WORDS);
-    event = HWPROF_PAST(lane->words, used);
-  } else
-#endif
-  {
-    if (HWPROF_UNLIKELY(!hwprof_is_master())) return;
-    event = front->cursor;
-    front->cursor = end = event + HWPROF_EVENT_WORDS;
-  }
-  hwprof_stamp(mark, event);
-  if (HWPROF_FULL(front, end)) hwprof_make_room();
-}
-
-HWPROF_INLINE void hwprof_rewind(hwprof_buffers *front, hwprof_word *words) {
-  front->cursor = words;
-#if HWPROF_LANES
-  HWPROF_OPAQUE(words);
-  front->limit = HWPROF_LIMIT(words);
-#endif
-}
-
 HWPROF_INLINE void hwprof_announce(uint32_t implicit) { hwprof_state.facts[HWPROF_UNASKED] = implicit; }
 
 HWPROF_INLINE void hwprof_start(void) {
   hwprof_rewind(&hwprof_front, hwprof_front.words);
-  hwprof_mark(HWPROF_NETWORK_BEGINS);
+  HWPROF_ONCE(2); /* the network begins */
 }
 
-HWPROF_INLINE void hwprof_stop_run(void) { hwprof_mark(HWPROF_NETWORK_ENDS); }
+HWPROF_INLINE void hwprof_stop_run(void) { HWPROF_ONCE(3); }
 
 /* Whether a core has recorded anything since the last run. */
 HWPROF_INLINE int hwprof_holds_strays(void) {
@@ -89,20 +24,10 @@ HWPROF_INLINE int hwprof_holds_strays(void) {
   return 0;
 }
 
-HWPROF_INLINE void hwprof_empty(hwprof_buffers *front) {
-#if HWPROF_LANES
-  hwprof_lane *lane = front->lanes;
-  do lane->used = lane->dropped = 0;
-  while (++lane != hwprof_front.lanes + HWPROF_LANES);
-  hwprof_rewind(front, hwprof_front.words);
-#else
-  hwprof_rewind(front, front->words);
-#endif
-}
-
 HWPROF_INLINE void hwprof_clear(void) {
   hwprof_front.stored = 0;
   hwprof_empty(&hwprof_front);
+  hwprof_clear_fixed();
 }
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
@@ -115,18 +40,21 @@ static HWPROF_RARE void hwprof_open_lane(hwprof_line *line, char kind, uint32_t 
   hwprof_state.latest[lane] = number;
 }
 
-static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, const hwprof_word *record,
+static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, const hwprof_word *next,
                                              const hwprof_word *end) {
   /* Each line starts from absolute values, so that it can be read without the others. */
-  hwprof_word previous[HWPROF_RECORD_WORDS], line_of = 0, time = hwprof_state.printed_time;
+  hwprof_word previous[HWPROF_RECORD_WORDS], fixed[2], line_of = 0, time = hwprof_state.printed_time;
   uint32_t i, words;
   for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
   hwprof_close(line);
-  for (; record < end; record += words) {
-    hwprof_word mark = HWPROF_LANES && lane ? (uint32_t)~record[0] : record[0];
-    hwprof_word tile = HWPROF_TILES && HWPROF_TOP_BIT(mark) ? mark : 0u;
-    hwprof_word before = time;
+  for (;;) {
+    const hwprof_word *record = hwprof_take_fixed(fixed, next, end) ? fixed : next;
+    hwprof_word mark, tile, before = time;
+    if (record == next && next >= end) break;
+    mark = HWPROF_LANES && lane ? (uint32_t)~record[0] : record[0];
+    tile = HWPROF_TILES && HWPROF_TOP_BIT(mark) ? mark : 0u;
     words = tile ? 4u : HWPROF_EVENT_WORDS;
+    if (record == next) next += words;
     for (i = 1; !lane && i < (tile ? 4u : 2u); time = record[i++])
       hwprof_state.epoch += record[i] < time || mark == HWPROF_PRINTED;
     if (!line->length || line->length >= HWPROF_LINE_FULL || tile != line_of) {
@@ -221,50 +149,11 @@ HWPROF_PROBE void hwprof_make_room(void) {
   hwprof_print_early();
 }
 
-#if HWPROF_MANUAL
-#define HWPROF_TIMED_PROBE() hwprof_by_hand(HWPROF_NETWORK_ENDS + 1u, 0)
-#else
-#define HWPROF_TIMED_PROBE() hwprof_mark(0)
-#endif
-
-/* Time probes back to back in the emptied buffer. The first round only warms the cache. */
-static HWPROF_CALL void hwprof_measure_probes(void) {
-  hwprof_word *words = hwprof_front.words, probe = HWPROF_CLOCK_MASK;
-  uint32_t round;
-#if HWPROF_MANUAL
-  hwprof_state.running = 1;
-  hwprof_state.implicit = 0;
-#endif
-  for (round = 0; round < 4u; round++) {
-    hwprof_word cost;
-    hwprof_front.cursor = words;
-    HWPROF_TIMED_PROBE();
-    HWPROF_TIMED_PROBE();
-    cost = (words[HWPROF_EVENT_WORDS + 1u] - words[1]) & HWPROF_CLOCK_MASK;
-    if (cost < probe) probe = cost;
-#if HWPROF_TILES
-    hwprof_front.cursor = words;
-    {
-      hwprof_word before = hwprof_now(), fetched = hwprof_now(), computed = hwprof_now();
-      hwprof_tile(0, before, fetched, computed);
-      hwprof_state.facts[HWPROF_TILE_COST] = (hwprof_now() - before) & HWPROF_CLOCK_MASK;
-    }
-#endif
-  }
-#if !HWPROF_MANUAL && HWPROF_MASTER_WORDS >= 5u * HWPROF_EVENT_WORDS + HWPROF_RECORD_WORDS
-  /* Most generated code runs once in an inference, so its calls must be fetched. So must these. */
-  hwprof_front.cursor = words;
-  hwprof_mark(0), hwprof_mark(0), hwprof_mark(0), hwprof_mark(0), hwprof_mark(0);
-  hwprof_state.facts[HWPROF_COLD_COST] = ((words[4u * HWPROF_EVENT_WORDS + 1u] - words[1]) & HWPROF_CLOCK_MASK) / 4u;
-#endif
-  hwprof_state.running = 0;
-  hwprof_state.facts[HWPROF_PROBE_COST] = probe;
-}
-
 static HWPROF_RARE void hwprof_print_run(void) {
   hwprof_line line;
   hwprof_word paused = hwprof_now();
   hwprof_print_all(&line);
+  hwprof_clear_fixed();
   if (!hwprof_state.run) {
     if (HWPROF_CLOCK_PAUSES) hwprof_resume();
     hwprof_measure_probes();

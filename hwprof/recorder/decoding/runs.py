@@ -41,6 +41,8 @@ class Closing:
     #: Stamps that were left out, since the recorder was printing, or no run had begun.
     while_printing: int = 0
     outside_runs: int = 0
+    #: A stamp with a fixed place; 0 if none has one.
+    fixed_cost: int = 0
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -161,6 +163,7 @@ def _read_run(
             costs = {
                 "probe": closing.probe_cost,
                 **({"tile": closing.tile_cost} if closing.tile_cost else {}),
+                **({"fixed": closing.fixed_cost} if closing.fixed_cost else {}),
             }
             if closing.probe_cost < closing.cold_cost <= _COLD_LIMIT * closing.probe_cost:
                 costs["cold"] = closing.cold_cost

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hwprof.model import Column, Plan, Run
-from hwprof.planning.marks import COPIED, PRINTED, idle_mark, mark
+from hwprof.planning.marks import COPIED, PRINTED, idle_mark, mark, runs_once
 from hwprof.recorder.decoding.events import Events, Flags
 from hwprof.recorder.decoding.lines import Words
 
@@ -65,7 +65,7 @@ class Timeline:
         """Return the running total of the time that went to probes and to copying their records."""
         events = self._events
         part = np.zeros(idle_mark(self._plan.scopes) + 1, np.int8)
-        for tile in (scope for scope in self._plan.scopes if scope.inline):
+        for tile in (scope for scope in self._plan.scopes[1:] if scope.inline):
             part[mark(tile, end=True) + 2 : mark(tile, end=True) + 8 : 2] = (1, 2, 3)
         probe, record = (
             np.array([run.probe_costs.get(name, 0) for run in runs]) for name in ("probe", "tile")
@@ -80,6 +80,11 @@ class Timeline:
             _, first = np.unique(events.run * np.int64(len(part)) + events.mark, return_index=True)
             first = first[part[events.mark[first]] == 0]
             cost[first] = np.maximum(cost[first], cold[events.run[first]])
+        fixed = np.array([run.probe_costs.get("fixed", 0) for run in runs])[events.run]
+        if fixed.any():
+            scopes = self._plan.scopes
+            once = np.repeat([False, *(runs_once(scopes, scope) for scope in scopes), False], 2)
+            cost = np.where(once[events.mark] & (fixed > 0), fixed, cost)
         # The cores run their probes side by side, so the master waits for one pair in each fork.
         pair = np.zeros(self.master + 1, np.int64)
         np.maximum.at(pair, self.beside + 1, 2 * cost[self.master :])

@@ -87,7 +87,7 @@ class _Attachment:
         places = tile_places(layers)
         self._transform(*arguments, **keywords)
 
-        adjacent = True
+        adjacent = planner.straight = True
         for layer, origin in zip(probed, origins, strict=True):
             if layer:
                 layer.register(adjacent=adjacent and layer.whole, **origin)

@@ -46,7 +46,7 @@ def hwprof_port(plan: Plan) -> Port:
     chip = (sources / "chip.h").read_text("utf-8") if plan.platform.name == PULPOPEN.name else ""
     stack = (sources / "stack.c").read_text("utf-8") if plan.options.stack else ""
     return Port(
-        declarations=chip + (sources / "port.h").read_text("utf-8"),
+        declarations=chip + "".join((sources / name).read_text("utf-8") for name in ("port.h", "stamp.h")),
         definitions=(sources / "port.c").read_text("utf-8") + stack,
         clock="HWPROF_PULP_COUNT_HIGH",
         counters={name: f"HWPROF_PULP_EVENT({event.number})" for name, event in EVENTS.items()},
@@ -59,6 +59,7 @@ def hwprof_port(plan: Plan) -> Port:
         fast_starts_zeroed=True,  # opening the cluster loads L1 from its image in L2
         bulk_section="PI_L2",
         copy="hwprof_pulp_copy(to, from, bytes)",
+        stamp="HWPROF_PULP_STAMP(slot, HWPROF_PULP_COUNT_HIGH)",
         stack_low="hwprof_pulp_stack(0)",
         stack_high="hwprof_pulp_stack(1)",
     )

@@ -3,7 +3,8 @@
 
 /* The cluster timer has two independent halves. The SDK and Deeploy use only the low one, so the high
  * one is a private clock that nothing resets or stops (pulp-sdk: archi/timer/timer_v2.h). */
-#define HWPROF_PULP_TIMER(offset) (*(volatile uint32_t *)(uintptr_t)(timer_base_cl(0, 0, 0) + (offset)))
+#define HWPROF_PULP_TIMER(offset) \
+  (*(volatile uint32_t *)(uintptr_t)(ARCHI_CLUSTER_PERIPHERALS_GLOBAL_ADDR(0) + ARCHI_TIMER_OFFSET + (offset)))
 #define HWPROF_PULP_CONFIG_LOW HWPROF_PULP_TIMER(0x00u)
 #define HWPROF_PULP_COUNT_HIGH HWPROF_PULP_TIMER(0x0cu)
 #define HWPROF_PULP_START_HIGH HWPROF_PULP_TIMER(0x1cu)

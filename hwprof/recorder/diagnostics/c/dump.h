@@ -22,7 +22,7 @@ HWPROF_RARE void hwprof_dump(void) {
 #if HWPROF_X_STOPS
   if (hwprof_edge.stopped) return; /* the fault came while printing, and to start again would repeat records */
 #endif
-  hwprof_mark(HWPROF_X_IDLE);
+  hwprof_mark(HWPROF_IDLE);
   HWPROF_MEASURING(0);
   hwprof_pause();
   hwprof_print_all(&line);

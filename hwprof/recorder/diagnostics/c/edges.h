@@ -9,7 +9,7 @@ static HWPROF_BULK struct {
 HWPROF_CALL void hwprof_stop(uint32_t mark) {
   if (!hwprof_is_master() || !hwprof_state.running) return;
   hwprof_edge.mark = mark;
-  hwprof_mark(HWPROF_X_IDLE);
+  hwprof_mark(HWPROF_IDLE);
   hwprof_edge.stopped = 1;
   HWPROF_MEASURING(0);
   hwprof_pause();

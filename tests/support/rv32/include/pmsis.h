@@ -67,7 +67,8 @@ typedef struct { struct pi_cluster_task *last_call_fc; } pos_cluster_t;
 typedef struct { struct pi_cluster_task *first_call_fc_for_cl; } pos_cluster_call_pool_t;
 extern pos_cluster_call_pool_t pos_cluster_pool;
 
-#define timer_base_cl(cluster, timer, half) 0x10200400u
+#define ARCHI_CLUSTER_PERIPHERALS_GLOBAL_ADDR(cluster) 0x10200000
+#define ARCHI_TIMER_OFFSET 0x400
 
 /* The plp_dma_* calls are left out: under LLVM their reads are not volatile, so no probe may use them. */
 #define ARCHI_MCHAN_EXT_ADDR 0x10201800
