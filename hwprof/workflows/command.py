@@ -153,12 +153,20 @@ def _stop(session: int) -> None:
 
 
 def _signal(members: set[psutil.Process], number: int) -> None:
-    for member in members:
+    # Parents first: a shell that outlives its child reports that, and starts its next command.
+    for member in sorted(members, key=_birth):
         with contextlib.suppress(psutil.Error):
             member.send_signal(number)
     deadline = time.monotonic() + _GRACE_S
     while any(map(_runs, members)) and time.monotonic() < deadline:
         time.sleep(_POLL_S / 10)
+
+
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    try:
+        return process.create_time(), process.pid
+    except psutil.Error:
+        return 0, process.pid
 
 
 def _members(session: int) -> set[psutil.Process]:
