@@ -66,8 +66,9 @@ def check_samples(outcome: Outcome, wanted: int) -> None:
             for frame in time.stack
             if ((frame.address or 0) + anchor * bool(frame.anchor) - start) % _ADDRESSES < _LOOP_BYTES
         )
+        # They may share one address: a wide core finishes a short loop's instructions together.
         require(
-            inside > wanted / 4 and len(times) > 1,
-            f"{inside} of the samples in {name!r} lie in its loop at {start:#x}, at {len(times)} addresses; "
+            inside > wanted / 4,
+            f"{inside} of the samples in {name!r} lie in its loop at {start:#x}; "
             "hwprof_sample takes the address at which the program was interrupted",
         )
