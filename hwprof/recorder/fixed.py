@@ -28,7 +28,7 @@ class Fixed:
     @property
     def tape(self) -> int:
         """How many places move on to bulk memory."""
-        return (len(self.marks) - 1) // self.window * self.window if self.marks else 0
+        return (len(self.marks) - 1) // self.window * self.window
 
     def in_windows(self, window: int) -> "Fixed":
         """Start each later window with the stamp that times the copy of the one before."""

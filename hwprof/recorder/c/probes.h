@@ -88,6 +88,7 @@ HWPROF_INLINE void hwprof_after_fork(uint32_t idle_mark) {
 /* The ends of a tile's three parts as one record, with one bounds check. `mark` ends the first. */
 HWPROF_INLINE void hwprof_tile(uint32_t mark, hwprof_word fetched, hwprof_word computed, hwprof_word stored) {
   hwprof_word *record;
+  /* A port that has a stamp vouches that only the master comes here. */
   if (!HWPROF_FIXED && HWPROF_UNLIKELY(!hwprof_is_master())) return;
   record = hwprof_front.cursor;
   record[0] = ~(hwprof_word)mark;

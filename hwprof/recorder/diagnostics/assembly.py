@@ -6,7 +6,6 @@ import numpy as np
 
 from hwprof.model import Plan, Port
 from hwprof.model.errors import OptionError
-from hwprof.planning.marks import idle_mark
 
 #: How much of a far memory is fetched at once, for its checksum.
 _CHUNK_BYTES = 256
@@ -46,7 +45,7 @@ def extension(plan: Plan, port: Port) -> Extension:
     sample_bytes = 2 + (4 if max([platform.clock_bits, *(c.bits for c in plan.counters)]) <= 32 else 8)
     budget = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
     slots = int(np.clip((budget - _LEAST_BYTES) * _SAMPLE_SHARE // sample_bytes, *_SAMPLE_LIMITS)) | 1
-    facts = {"idle": idle_mark(plan.scopes), "stacks": stacks, "chunk_bytes": chunk, "sample_slots": slots}
+    facts = {"stacks": stacks, "chunk_bytes": chunk, "sample_slots": slots}
     declarations, definitions = (
         templates.get_template(f"{name}.h.jinja").render(facts, options=options, port=port)
         for name in ("declarations", "definitions")
