@@ -41,6 +41,10 @@ if TYPE_CHECKING:
 PROFILE_FORMAT, PROFILE_VERSION = "hwprof-profile", 2
 
 
+#: A key of `Run.probe_costs`.
+FOLDING = "folding"
+
+
 @attrs.frozen(kw_only=True)
 class Run:
     """One inference, or in summary mode several. A figure that the log lacks is None."""
@@ -60,7 +64,8 @@ class Run:
     #: When each pause began, on the axis of the spans' starts, and how long it took.
     pause_times: tuple[tuple[int, int], ...] = ()
     master_core: int | None = None
-    #: The measured cost of one `probe`, of a `cold` one that runs for the first time, and of a `tile` record.
+    #: The measured cost of one `probe`, of a `cold` one that runs for the first time, of a `tile` record,
+    #: and of a `fixed` stamp and a `fixed tile`. A summary's `folding` is for an inference, and in no scope.
     probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)
     complete: bool = True
     #: Set where several files were read together.

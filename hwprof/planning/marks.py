@@ -26,6 +26,16 @@ def runs_once(scopes: Sequence[Scope], scope: Scope) -> bool:
     return scope.repeats in (None, 1) and runs_once(scopes, scopes[scope.parent])
 
 
+def loops_once(scopes: Sequence[Scope], scope: Scope) -> bool:
+    """Whether `scope` is the tile of an innermost loop that each inference goes through exactly once."""
+    return scope.kind is Kind.TILE and scope.inline and runs_once(scopes, scopes[scope.parent or 0])
+
+
+def first_part(tile: Scope) -> int:
+    """Return the mark that ends a tile's input wait, which stands for the whole of an inline tile."""
+    return mark(tile, end=True) + 2
+
+
 def begin_code(plan: Plan, scope: Scope) -> str:
     """Return the recorder's statement for the begin of `scope`, if it needs one."""
     if scope.kind is Kind.NETWORK:
@@ -47,14 +57,21 @@ def end_code(plan: Plan, scope: Scope) -> str:
         )
     if scope.kind is Kind.OUTPUT_WAIT and plan.scopes[tile.parent or 0].shared_end:
         return ""
-    if tile.kind is not Kind.TILE or not tile.inline:
-        return "" if scope.shared_end else _call(plan, scope, end=True)
-    fetched, computed = f"hwprof_fetched_{tile.id}", f"hwprof_computed_{tile.id}"
-    if scope.kind is Kind.OUTPUT_WAIT:
-        first = mark(plan.scopes[tile.id + 1], end=True)
-        return f"hwprof_tile({first}, {fetched}, {computed}, hwprof_now());"
-    # The empty statement lets the declaration follow a label.
-    return f"; const hwprof_word {fetched if scope.kind is Kind.INPUT_WAIT else computed} = hwprof_now();"
+    if tile.kind is Kind.TILE and tile.inline:
+        return _tile_part(plan, tile, scope)
+    code = "" if scope.shared_end else _call(plan, scope, end=True)
+    if scope.kind is Kind.SETUP:
+        tile = next(each for each in plan.scopes[scope.id : scope.id + 3] if each.kind is Kind.TILE)
+        if loops_once(plan.scopes, tile):
+            code += f" HWPROF_LOOP({first_part(tile)});"
+    return code
+
+
+def _tile_part(plan: Plan, tile: Scope, part: Scope) -> str:
+    first, once = first_part(tile), loops_once(plan.scopes, tile)
+    if part.kind is Kind.OUTPUT_WAIT:
+        return f"HWPROF_LOOP_TILE({first}, {tile.repeats});" if once else f"HWPROF_TILE({first});"
+    return f"HWPROF_{'LOOP_' * once}PART({first}, {part.id - tile.id - 1});"
 
 
 def _call(plan: Plan, scope: Scope, *, end: bool) -> str:

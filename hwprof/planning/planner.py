@@ -102,8 +102,9 @@ class Planner:
         self.schedule: tuple[str, ...] = ()
         #: For `checksums`, an adapter states where each layer's outputs lie, by the layer's id.
         self.outputs: dict[int, Sequence[diagnostics.Output]] = {}
-        #: An adapter sets it if each inference runs every layer once, in the order that they were added.
-        #: Their probes can then be lighter.
+        #: An adapter sets it first if each inference runs every layer once, in the order that they were
+        #: added, and each loop follows the end of its setup in one C block and has exactly the tiles that it
+        #: states. The probes can then be lighter.
         self.straight = False
 
     @property
@@ -145,12 +146,7 @@ class Planner:
         `innermost` says that no measured loop lies inside it. Clear `adjacent` if an unmeasured loop lies
         between it and `parent`.
         """
-        inline = (
-            innermost
-            and len(transfers) >= INLINE_FROM_TILES
-            and not self.options.counters
-            and self.options.summary is None
-        )
+        inline = innermost and len(transfers) >= INLINE_FROM_TILES and not self.options.counters
         self.straight &= adjacent  # nothing says how often the loop around it runs
         loop: dict[str, Any] = {"level": level, "double_buffered": double_buffered}
 
@@ -160,7 +156,8 @@ class Planner:
         # A layer with one tile has no loop to speak of. Its addresses count as part of fetching its inputs,
         # and it ends with its tile: two more stamps would cost as much as the code between them.
         is_layer = parent is self.scopes[-1] and parent.kind is Kind.LAYER and adjacent and innermost
-        if is_layer and len(transfers) == 1 and not double_buffered and self.options.summary is None:
+        shares = self.options.summary is None or self._has_known_order()
+        if is_layer and len(transfers) == 1 and not double_buffered and shares:
             self.scopes[-1] = attrs.evolve(parent, shared_end=True)
             setup = None
         else:
@@ -212,10 +209,7 @@ class Planner:
     def build(self, folder: Path | None = None) -> Build:
         """Ask the hooks for every probe and artifact. Asking for probes and getting none is an error."""
         self._check_selection()
-        options = self.options
-        timed_only = not (options.counters or options.summary or diagnostics.surrounds_layers(options))
-        if self.straight and timed_only and not any(scope.manual or scope.parallel for scope in self.scopes):
-            self.scopes[0] = attrs.evolve(self.network, inline=True)
+        self._choose_stamps()
         plan, ask = self._plan(), self.target.ask
         setup = ask("hwprof_counter_setup", Fragment, plan=plan)
         probes = [
@@ -246,6 +240,28 @@ class Planner:
                 )
         return Build(plan, fragments, artifacts)
 
+    def _has_known_order(self) -> bool:
+        """Whether the recorder can rely on the order of the stamps, as far as the options go."""
+        options = self.options
+        # A marker's pulse would hold the folds that a summary's times leave out.
+        busy = (
+            options.counters or diagnostics.surrounds_layers(options) or (options.summary and options.marker)
+        )
+        return self.straight and not busy
+
+    def _choose_stamps(self) -> None:
+        scopes = self.scopes
+        if self._has_known_order() and not any(scope.manual or scope.parallel for scope in scopes):
+            scopes[0] = attrs.evolve(self.network, inline=True)
+            parents = {scope.parent for scope in scopes}
+            for tile in [scope for scope in scopes if scope.kind is Kind.TILE and (scope.repeats or 0) > 1]:
+                if tile.id + 2 not in parents and marks.runs_once(scopes, scopes[tile.parent or 0]):
+                    scopes[tile.id] = attrs.evolve(tile, inline=True)
+        elif self.options.summary is not None:  # the target folds each scope as it ends, from its own stamps
+            self.scopes = [
+                attrs.evolve(s, shared_begin=False, shared_end=False, inline=False) for s in scopes
+            ]
+
     def _plan(self) -> Plan:
         platform = self.target.platform
         return Plan(
@@ -259,8 +275,6 @@ class Planner:
         )
 
     def _add(self, kind: Kind, name: str, parent: Scope, **facts: Any) -> Scope:
-        if self.options.summary is not None:  # the target folds each scope as it ends, from its own stamps
-            facts |= {"shared_begin": False, "shared_end": False}
         self.scopes.append(Scope(len(self.scopes), kind, name, parent.id, **facts))
         return self.scopes[-1]
 

@@ -12,7 +12,7 @@ from hwprof.planning.marks import idle_mark
 from hwprof.recorder import header
 from hwprof.recorder.diagnostics.assembly import extension
 from hwprof.recorder.fixed import fixed_stamps
-from hwprof.recorder.layout import Layout, lay_out
+from hwprof.recorder.layout import Layout, lay_out, stamps
 
 #: A slot of summary mode has one fault bit for each.
 COUNTER_LIMIT = 31
@@ -109,12 +109,23 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "STARTS_ZEROED": port.fast_starts_zeroed or not layout.fast_bytes,
         "TILES": any(scope.inline for scope in plan.scopes[1:]),
         "IDLE": idle_mark(plan.scopes),
-        "FIXED": len(layout.fixed.marks),
+        "FIXED": len(layout.fixed.entries),
+        "FIXED_LOOPS": len(layout.fixed.tiles),
+        "MARKED": layout.marked,
+        "TAPE_WORDS": layout.fixed.tape,
         "WINDOW_WORDS": layout.fixed.window,
         "LANES": layout.lanes,
         "SUMMARY": plan.options.summary or 0,
+        "FOLDED": bool(layout.steps),
+        "BUFFERED": not layout.first_slots,
     }
-    if plan.options.summary:
+    if layout.steps:
+        numbers |= {
+            "SLOTS": len(layout.steps),
+            "DEPTH": max(layout.steps) >> 2,
+            "STAMPS": sum(stamps(plan.scopes)),
+        }
+    if layout.first_slots:
         numbers["SLOTS"] = layout.first_slots[-1] + 1
     else:
         numbers |= {

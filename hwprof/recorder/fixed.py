@@ -1,72 +1,102 @@
-"""Giving a fixed place to each stamp that runs once in an inference."""
+"""Giving a fixed place to each stamp whose turn in an inference is known."""
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
 from hwprof.model import Fragments, Plan, Port, Scope
 from hwprof.planning import marks
 
-#: The tables hold marks in 16 bits.
-_MARK_LIMIT = 0xFFFF
+#: The tables hold marks in 16 bits, with a sign.
+_MARK_LIMIT = 0x7FFF
 #: A smaller window would cost more in copies than its stamps save.
 LEAST_WINDOW = 16
+#: A tile's stamps. The window moves to the tape when it has no room for these.
+TILE_PLACES = 3
+
+
+@attrs.frozen
+class Entry:
+    """One stamp, or all those of a loop."""
+
+    mark: int
+    #: The highest mark that the loops without fixed places record before it.
+    loops_before: int
+    #: 0 for a single stamp.
+    tiles: int = 0
 
 
 @attrs.frozen
 class Fixed:
-    """The stamps by place, which is the order that they run in."""
+    """The entries, in the order that they run."""
 
-    marks: tuple[int, ...] = ()
-    #: For each, the highest mark that the loops before it record.
-    loops_before: tuple[int, ...] = ()
+    entries: tuple[Entry, ...] = ()
     #: How many places fast memory holds at once.
     window: int = 0
+    #: Where in its window each entry starts.
+    offsets: tuple[int, ...] = ()
+    #: How many places move on to bulk memory.
+    tape: int = 0
 
     @property
-    def tape(self) -> int:
-        """How many places move on to bulk memory."""
-        return (len(self.marks) - 1) // self.window * self.window
+    def places(self) -> int:
+        """How many stamps have one."""
+        return sum(TILE_PLACES * entry.tiles or 1 for entry in self.entries)
+
+    @property
+    def tiles(self) -> list[int]:
+        """How many tiles each loop among the entries has."""
+        return [entry.tiles for entry in self.entries if entry.tiles]
 
     def in_windows(self, window: int) -> "Fixed":
-        """Start each later window with the stamp that times the copy of the one before."""
-        places: list[tuple[int, int]] = []
-        for stamp in zip(self.marks, self.loops_before, strict=True):
-            if places and len(places) % window == 0:
-                places.append((marks.COPIED, places[-1][1]))
-            places.append(stamp)
-        return Fixed(tuple(mark for mark, _ in places), tuple(before for _, before in places), window)
+        """Place the entries. Each later window starts with a stamp that times the copy of the last."""
+        offsets, at, tape = [], 0, 0
+        for entry in self.entries:
+            size, left = (TILE_PLACES, entry.tiles) if entry.tiles else (1, 1)
+            offsets.append(at)
+            while left and entry is not self.entries[-1]:
+                fitting = min(left, (window - at) // size)
+                at, left = at + size * fitting, left - fitting
+                if at > window - TILE_PLACES:
+                    at, tape = 1, tape + window
+        return Fixed(self.entries, window, tuple(offsets), tape)
 
 
-def fixed_stamps(plan: Plan, fragments: Fragments, port: Port) -> Fixed:
-    """Return them, or none if the plan, the port or a plugin's own probes rule them out."""
+def fixed_stamps(plan: Plan, fragments: Fragments, port: Port) -> list[Fixed]:
+    """Return them with the loops and without, unless the plan, the port or a plugin rules them out."""
     if not plan.scopes[0].inline or port.clock not in port.stamp:
-        return Fixed()
+        return []
     expected = ((marks.begin_code(plan, scope), marks.end_code(plan, scope)) for scope in plan.scopes)
     if marks.idle_mark(plan.scopes) > _MARK_LIMIT or not all(
         begin in fragments.begin[at].code and end in fragments.end[at].code
         for at, (begin, end) in enumerate(expected)
     ):
-        return Fixed()
+        return []
+    return [Fixed(tuple(_entries(plan.scopes, loops=loops))) for loops in (True, False)]
+
+
+def _entries(scopes: Sequence[Scope], *, loops: bool) -> Iterator[Entry]:
     children = defaultdict(list)
-    for scope in plan.scopes:
+    for scope in scopes:
         children[scope.parent].append(scope)
 
-    def edges(scope: Scope) -> Iterator[tuple[int, bool]]:
-        once = marks.runs_once(plan.scopes, scope)
+    def edges(scope: Scope) -> Iterator[tuple[int, int | None]]:
+        """Yield each mark with its entry's tiles, or with None if it has no fixed place."""
+        if loops and marks.loops_once(scopes, scope):
+            yield marks.first_part(scope), scope.repeats
+            return
+        tiles = 0 if marks.runs_once(scopes, scope) else None
         if not scope.shared_begin:
-            yield marks.mark(scope, end=False), once
+            yield marks.mark(scope, end=False), tiles
         yield from itertools.chain.from_iterable(map(edges, children[scope.id]))
         if not scope.shared_end:
-            yield marks.mark(scope, end=True), once
+            yield marks.mark(scope, end=True), tiles
 
-    found, before, highest = [], [], marks.PRINTED
-    for mark, once in edges(plan.scopes[0]):
-        if once:
-            found.append(mark)
-            before.append(highest)
-        else:
+    highest = marks.PRINTED
+    for mark, tiles in edges(scopes[0]):
+        if tiles is None:
             highest = max(highest, mark)
-    return Fixed(tuple(found), tuple(before))
+        else:
+            yield Entry(mark, highest, tiles)

@@ -8,8 +8,8 @@ import attrs
 from hwprof.model import Kind, Plan, Port, Scope
 from hwprof.model.errors import OptionError
 from hwprof.model.released import BULK_BUDGET
-from hwprof.planning.marks import runs_once
-from hwprof.recorder.fixed import LEAST_WINDOW, Fixed
+from hwprof.planning.marks import loops_once, runs_once
+from hwprof.recorder.fixed import LEAST_WINDOW, TILE_PLACES, Fixed
 
 #: Two pointers, on any machine.
 _CURSOR_BYTES = 16
@@ -20,6 +20,8 @@ _PORT_BYTES = 8
 _TILE_RECORD_WORDS = 4
 #: The cursor, and room for the events that time the probes.
 _LEAST_FRONT_WORDS = 22
+#: How far the fixed places have been read and copied, and the facts that a run of known order adds.
+_READER_BYTES, _ORDER_FACTS = 24, 7
 
 
 @attrs.frozen(kw_only=True)
@@ -39,6 +41,11 @@ class Layout:
     #: In summary mode, each scope's first slot, then the spare one.
     first_slots: tuple[int, ...] = ()
     fixed: Fixed = attrs.Factory(Fixed)
+    #: Whether any stamp has no fixed place.
+    marked: bool = True
+    #: In a summary that is folded from the stamps, each scope's step (see folded.h); and where its slots lie.
+    steps: tuple[int, ...] = ()
+    fast_table: bool = False
 
 
 def executions(scopes: Sequence[Scope]) -> list[int]:
@@ -50,7 +57,13 @@ def executions(scopes: Sequence[Scope]) -> list[int]:
     return counts
 
 
-def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Fixed) -> Layout:
+def stamps(scopes: Sequence[Scope]) -> list[int]:
+    """Return how many stamps of its own each generated scope takes in an inference."""
+    edges = (2 - scope.shared_begin - scope.shared_end for scope in scopes)
+    return [each * count for each, count in zip(edges, executions(scopes), strict=True)]
+
+
+def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Sequence[Fixed]) -> Layout:
     """Fit the buffers into the budgets, or raise an OptionError that gives the smallest that works."""
     platform, options = plan.platform, plan.options
     word = 4 if max([platform.clock_bits, *(counter.bits for counter in plan.counters)]) <= 32 else 8
@@ -68,7 +81,9 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Fixed) -> Layout:
         fast = 0
     base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
     if options.summary is None:
-        layout = _with_fixed_places(plan, base, state, fixed) or _trace(plan, base, state)
+        layout = _buffers(plan, base, state, fixed)
+    elif plan.scopes[0].inline:
+        layout = _folded(plan, base, state, fixed)
     else:
         layout = _summary(plan, base, state)
     if options.bulk_bytes is not None and layout.bulk_bytes > bulk:
@@ -79,22 +94,60 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Fixed) -> Layout:
     return layout
 
 
+def _buffers(plan: Plan, budget: Layout, state: int, choices: Sequence[Fixed]) -> Layout:
+    fitting = (_with_fixed_places(plan, budget, state, fixed) for fixed in choices)
+    return next(filter(None, fitting), None) or _trace(plan, budget, state)
+
+
 def _with_fixed_places(plan: Plan, budget: Layout, state: int, fixed: Fixed) -> Layout | None:
-    """Give their window what the loops leave of fast memory, or half; None if the budgets are too tight."""
+    """Give their window what the records leave of fast memory, or half; None if the budgets are too tight."""
     word = budget.word_bytes
-    loops = _words_per_run(plan, 2, fixed=True)[0] + _LEAST_FRONT_WORDS
-    words = budget.fast_bytes // word
-    window = min(len(fixed.marks) + 1, max(words - loops, words // 2)) // 2 * 2  # even, to need no padding
-    if not fixed.marks or window < min(len(fixed.marks), LEAST_WINDOW) or words - window < _LEAST_FRONT_WORDS:
+    records = _words_per_run(plan, 2, fixed)[0]
+    words, whole = budget.fast_bytes // word, _round_up(fixed.places + TILE_PLACES - 1, 2)
+    # An even number needs no padding.
+    window = min(whole, max(words - records - _LEAST_FRONT_WORDS, words // 2)) // 2 * 2
+    if window < min(whole, LEAST_WINDOW) or words - window < _LEAST_FRONT_WORDS:
         return None
     fixed = fixed.in_windows(window)
-    state += 8 + (5 + fixed.tape) * word
-    if state > budget.bulk_bytes // 2:
+    state += _READER_BYTES + (_ORDER_FACTS + fixed.tape) * word
+    if state > budget.bulk_bytes // (2 if records else 1):
         return None
-    rest = _trace(
-        plan, attrs.evolve(budget, fast_bytes=budget.fast_bytes - window * word, fixed=fixed), state
+    rest = attrs.evolve(
+        budget, fast_bytes=budget.fast_bytes - window * word, fixed=fixed, marked=bool(records)
     )
+    rest = _trace(plan, rest, state)
     return attrs.evolve(rest, fast_bytes=rest.fast_bytes + window * word)
+
+
+def _folded(plan: Plan, budget: Layout, state: int, choices: Sequence[Fixed]) -> Layout:
+    """Lay out a trace's front, beside the table of a summary and what folds the one into the other."""
+    word, steps = budget.word_bytes, _steps(plan.scopes)
+    table, highs = len(steps) * 3 * word, len(steps) * 3 * 4
+    folding = _round_up(8 * (2 + (max(steps) >> 2)) + 2 * word + 20 + _READER_BYTES, _ALIGNMENT)
+    fast_table = table + folding <= budget.fast_bytes * 2 // 3
+    near, far = (folding + table, highs) if fast_table else (folding, table + highs)
+    # Only a budget that was asked for limits the table.
+    bulk = budget.bulk_bytes - (0 if plan.options.bulk_bytes is None else far + near * (not fast_table))
+    rest = attrs.evolve(budget, fast_bytes=max(0, budget.fast_bytes - near), bulk_bytes=bulk)
+    rest = _buffers(plan, rest, state + _ORDER_FACTS * word, choices)
+    in_fast = near if rest.fast_bytes else 0
+    return attrs.evolve(
+        rest,
+        fast_bytes=rest.fast_bytes + in_fast,
+        bulk_bytes=rest.bulk_bytes + near + far - in_fast,
+        steps=steps,
+        fast_table=fast_table,
+    )
+
+
+def _steps(scopes: Sequence[Scope]) -> tuple[int, ...]:
+    depths, steps = [0], [1]
+    for scope in scopes[1:]:
+        parent = scopes[scope.parent or 0]
+        depths.append(depths[parent.id] + 1)
+        closes = 2 + scopes[parent.parent or 0].shared_end if scope.kind is Kind.OUTPUT_WAIT else 1
+        steps.append(depths[-1] << 2 | (0 if scope.kind is Kind.LAYER and scope.shared_end else closes))
+    return tuple(steps)
 
 
 def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
@@ -109,7 +162,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     words = max(least, (room - room % _ALIGNMENT - head) // word)
 
     manual = any(scope.manual for scope in plan.scopes)
-    master_need, lane_need = _words_per_run(plan, event, fixed=bool(budget.fixed.marks))
+    master_need, lane_need = _words_per_run(plan, event, budget.fixed)
     # Each fork gives every core two events, and the master about four.
     pairs = max(1, min(words - least_master, words * lanes // (lanes + 2)) // max(lanes, 1) - 2) // pair
     pairs = max(1, pairs if manual else min(pairs, lane_need // pair + 1))
@@ -121,7 +174,7 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     front = _round_up(head + (master_words + all_lanes) * word, _ALIGNMENT)
 
     store = 0
-    if in_fast:  # otherwise a copy would gain nothing
+    if in_fast and plan.options.summary is None:  # otherwise a copy would gain nothing
         store = max(0, budget.bulk_bytes - state) // word
         if not manual:
             lane_copies = lane_need // lane_words if lanes else 0
@@ -141,13 +194,16 @@ def _trace(plan: Plan, budget: Layout, state: int) -> Layout:
     )
 
 
-def _words_per_run(plan: Plan, event: int, *, fixed: bool) -> tuple[int, int]:
+def _words_per_run(plan: Plan, event: int, fixed: Fixed) -> tuple[int, int]:
     """Estimate the master's words, and one core's. Too low an estimate only costs a pause."""
     master = lane = 0
+    with_loops = bool(fixed.tiles)
     for scope, count in zip(plan.scopes, executions(plan.scopes), strict=True):
         if scope.kind is Kind.KERNEL:
             lane += count * 2 * event
-        elif fixed and runs_once(plan.scopes, scope):
+        elif (fixed.entries and runs_once(plan.scopes, scope)) or (
+            with_loops and loops_once(plan.scopes, scope)
+        ):
             continue
         elif scope.inline and scope.parent is not None:
             master += count * _TILE_RECORD_WORDS

@@ -11,6 +11,7 @@ from hwprof.analysis.checks.gaps import unchecked
 from hwprof.analysis.findings.ranking import WORTH_REPORTING, Finding
 from hwprof.model import Kind, Metric, Note, Profile, Scope
 from hwprof.model.diagnostics import printable
+from hwprof.model.profile import FOLDING
 from hwprof.reports.records import mean_power, seconds
 
 #: How many of a finding's layers are named.
@@ -160,6 +161,7 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
     paused, pauses = per_inference("paused"), max(run.pauses - run.requested_pauses for run in profile.runs)
     early = f"; {pauses:,} of the pauses fell inside the network" if pauses else ""
     early = ", also between the layers as asked" * any(run.requested_pauses for run in profile.runs) + early
+    folding = max(run.probe_costs.get(FOLDING, 0) for run in profile.runs)
     pairs = [
         ("Total" if program.tree.has_network else "Sum of layers", total),
         ("Kernels", amount(whole.kernel)),
@@ -171,6 +173,7 @@ def summary(program: Breakdown) -> list[tuple[str, str]]:
         ),
         *_power(program),
         ("Probes", amount(whole.probe_cost)),
+        ("Folding", f"{folding:,} {unit} an inference, outside these figures" if folding else ""),
         ("Printing", f"{paused:,} {unit} with the clock paused{early}" if paused else ""),
         ("Harness", ", ".join(harness)),
     ]

@@ -1,7 +1,5 @@
 """Stamps that run once in an inference have fixed places, and give the same figures as any others."""
 
-import random
-
 import attrs
 import pytest
 
@@ -9,33 +7,7 @@ import hwprof
 from hwprof import Kind
 from support.recorder import Chip, compile_program, instrument, measured, network_code
 from support.rv32 import Board
-
-
-def straight_build(planner, layers, seed=0):
-    """Plan a random network: untiled layers, and loops of one or two levels with one, few or many tiles."""
-    planner.straight, chance = True, random.Random(seed)
-
-    def loop(parent, level, count, innermost):
-        double = chance.random() < 0.3
-        return planner.add_tile_loop(
-            parent, level=level, double_buffered=double, transfers=[(8, 4)] * count, innermost=innermost
-        ).compute
-
-    for number in range(layers):
-        parent, rounds = planner.add_layer(f"layer{number}", adjacent=chance.random() < 0.8), 1
-        depth = chance.choice([0, 1, 1, 1, 2])
-        if depth == 2:
-            rounds = chance.choice([1, 2])
-            parent = loop(parent, "L3", rounds, False)
-        if depth:
-            loop(parent, "L2", rounds * chance.choice([1, 1, 1, 3, 20]), True)
-    return planner.build()
-
-
-def program(folder, layers, chip=None, *, seed=0, edit=lambda code: code, **options):
-    build = straight_build(instrument(chip, **options).planner(), layers, seed)
-    build.write(folder)
-    return compile_program(folder, edit(network_code(build)), flags=["-O1"])
+from support.straight import layer_ids, straight_build, straight_program
 
 
 @pytest.mark.parametrize(
@@ -44,7 +16,7 @@ def program(folder, layers, chip=None, *, seed=0, edit=lambda code: code, **opti
         pytest.param(1, Chip(), {}, True, id="one layer"),
         pytest.param(8, Chip(), {}, True, id="one window"),
         pytest.param(60, Chip(), {"l1_bytes": 256}, True, id="many windows"),
-        pytest.param(40, Chip(), {"l1_bytes": 200, "l2_bytes": 1400}, True, id="prints early"),
+        pytest.param(40, Chip(), {"l1_bytes": 200, "l2_bytes": 1500}, True, id="prints early"),
         pytest.param(40, Chip(clock_bits=24), {"l1_bytes": 300}, True, id="24-bit clock"),
         pytest.param(40, Chip(clock_bits=64), {"l1_bytes": 500}, True, id="64-bit clock"),
         pytest.param(40, Chip(controller=True, clock_pauses=True), {"l1_bytes": 256}, True, id="controller"),
@@ -55,29 +27,48 @@ def program(folder, layers, chip=None, *, seed=0, edit=lambda code: code, **opti
 )
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_execution_comes_back_across_a_wrap(tmp_path, layers, chip, options, fixed, seed):
-    built = program(tmp_path, layers, chip, seed=seed, **options)
+    built = straight_program(tmp_path, layers, chip, seed=seed, **options)
     assert ("fixed" in built.run(tick=1).profile.runs[0].probe_costs) == fixed
     exact = built.run(runs=3, start=2**32 - 9000)
     assert exact.profile.complete
     assert measured(exact.profile) == [row[:3] for row in exact.truth]
 
 
+@pytest.mark.parametrize("tiles", [2, 3, 4, 5, 6, 7, 500])
+@pytest.mark.parametrize(("bulk", "fixed"), [(32768, True), (600, False)], ids=["fixed", "records"])
+def test_loops_that_meet_the_windows_end_in_every_way(tmp_path, tiles, bulk, fixed):
+    planner = instrument(l1_bytes=176, l2_bytes=bulk).planner()
+    planner.straight = True
+    for number in range(12):
+        layer = planner.add_layer(f"layer{number}", adjacent=number % 3 > 0)
+        planner.add_tile_loop(
+            layer,
+            level="L2",
+            double_buffered=number % 2 == 1,
+            transfers=[(8, 4)] * (tiles if number < 3 else 4),
+            innermost=True,
+        )
+    build = planner.build()
+    build.write(tmp_path)
+    built = compile_program(tmp_path, network_code(build))
+    assert ("fixed tile" in built.run(tick=1).profile.runs[0].probe_costs) == fixed
+    output = built.run(runs=2, start=100)
+    assert output.profile.complete
+    assert measured(output.profile) == [row[:3] for row in output.truth]
+
+
 def test_subtracting_the_probe_cost_gives_the_undisturbed_time(tmp_path):
-    built = program(tmp_path, 60, l1_bytes=256)
+    built = straight_program(tmp_path, 60, l1_bytes=256)
     profile = built.run(tick=7).profile
     assert profile.runs[0].probe_costs["fixed"] == 7
     assert profile.duration - profile.span(0).values["probe_cost"] == built.run().profile.duration
-
-
-def layer_ids(layers):
-    return [s.id for s in straight_build(instrument().planner(), layers).plan.scopes if s.kind is Kind.LAYER]
 
 
 @pytest.mark.parametrize("finished", [0, 3, 17, 39])
 def test_a_dump_holds_the_layers_that_finished_and_no_stale_stamp(tmp_path, finished):
     begin = f"CHIP_BEGIN({layer_ids(40)[finished]});"
     crash = f"{begin} if (runs == 1) {{ chip_work(5); hwprof_dump(); exit(0); }}"
-    built = program(tmp_path, 40, edit=lambda code: code.replace(begin, crash), l1_bytes=256)
+    built = straight_program(tmp_path, 40, edit=lambda code: code.replace(begin, crash), l1_bytes=256)
     output = built.run(runs=2, start=100)
     profile = output.profile
     assert measured(profile) == [row[:3] for row in output.truth]
@@ -104,7 +95,7 @@ def test_a_port_that_borrows_a_stamp_for_another_clock_does_not_use_it(tmp_path)
         def hwprof_port(self):
             return attrs.evolve(super().hwprof_port(), clock="2u * chip_clock() & HWPROF_CLOCK_MASK")
 
-    output = program(tmp_path, 8, Doubled()).run(start=100)
+    output = straight_program(tmp_path, 8, Doubled()).run(start=100)
     assert measured(output.profile) == [(scope, core, 2 * time) for scope, core, time, *_ in output.truth]
 
 

@@ -11,6 +11,7 @@ from hwprof.analysis.checks.outputs import outputs_note
 from hwprof.model import ABSENT, Kind, Note, Outcome, Profile
 from hwprof.model.note import gathered
 from hwprof.model.platform import CYCLE_UNITS
+from hwprof.model.profile import FOLDING
 from hwprof.model.spans import Column
 
 #: Parts that cover less of the whole than this leave too much unexplained to rank them by.
@@ -117,7 +118,8 @@ def _short_runtime(figures: _Figures) -> str | None:
 
 def _long_runtime(figures: _Figures) -> str | None:
     network, runtime = figures.by_run(figures.networks, figures.spans.duration), figures.runtime
-    long = (network > 0) & (network < runtime * LOW_COVERAGE) & (runtime - network > HARNESS_CYCLES)
+    rest = runtime - [run.probe_costs.get(FOLDING, 0) for run in figures.profile.runs]
+    long = (network > 0) & (network < rest * LOW_COVERAGE) & (rest - network > HARNESS_CYCLES)
     if figures.profile.unit != "cycles" or not (found := figures.first(long)):
         return None
     run, where = found

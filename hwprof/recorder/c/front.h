@@ -96,7 +96,17 @@ static HWPROF_CALL void hwprof_measure_probes(void) {
     HWPROF_TIMED_PROBE();
     cost = (words[HWPROF_EVENT_WORDS + 1u] - words[1]) & HWPROF_CLOCK_MASK;
     if (cost < probe) probe = cost;
-#if HWPROF_TILES
+#if HWPROF_FIXED_LOOPS
+    {
+      hwprof_word *at = words;
+      do {
+        HWPROF_OPAQUE(at);
+        at[0] = hwprof_now(), at[1] = hwprof_now(), at[2] = hwprof_now();
+      } while ((at += 3) != words + 9);
+      hwprof_state.facts[HWPROF_FIXED_TILE_COST] = (words[6] - words[3]) & HWPROF_CLOCK_MASK;
+    }
+#endif
+#if HWPROF_TILES && HWPROF_MARKED
     hwprof_front.cursor = words;
     {
       hwprof_word before = hwprof_now(), fetched = hwprof_now(), computed = hwprof_now();
@@ -122,3 +132,18 @@ static HWPROF_CALL void hwprof_measure_probes(void) {
   hwprof_state.running = 0;
   hwprof_state.facts[HWPROF_PROBE_COST] = probe;
 }
+
+/* The application's timer must be paused. */
+HWPROF_INLINE void hwprof_measure_once(void) {
+  if (hwprof_state.run) return;
+  if (HWPROF_CLOCK_PAUSES) hwprof_resume();
+  hwprof_measure_probes();
+  if (HWPROF_CLOCK_PAUSES) hwprof_pause();
+}
+
+HWPROF_INLINE void hwprof_begin_network(void) {
+  hwprof_rewind(&hwprof_front, hwprof_front.words);
+  HWPROF_ONCE(2);
+}
+
+HWPROF_INLINE void hwprof_stop_run(void) { HWPROF_ONCE(3); }

@@ -9,20 +9,27 @@ enum {
   HWPROF_CAPACITY,
   HWPROF_UNASKED,
   HWPROF_COLD_COST,
-#if HWPROF_MANUAL || HWPROF_FIXED
+#if HWPROF_MANUAL || HWPROF_FIXED || HWPROF_FOLDED
   HWPROF_CLASHES,
   HWPROF_CLASHED_SCOPES,
   HWPROF_WHILE_PRINTING,
   HWPROF_OUTSIDE_RUNS,
 #endif
-#if HWPROF_FIXED
+#if HWPROF_FIXED || HWPROF_FOLDED
   HWPROF_FIXED_COST,
+  HWPROF_FIXED_TILE_COST,
+  HWPROF_FOLDING,
 #endif
   HWPROF_FACTS
 };
 /* The probes' costs are measured once. */
 #define HWPROF_LASTING_FACTS \
-  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | !!HWPROF_FIXED << (HWPROF_FACTS - 1))
+  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | HWPROF_FIXED_FACTS)
+#if HWPROF_FIXED
+#define HWPROF_FIXED_FACTS (1u << HWPROF_FIXED_COST | 1u << HWPROF_FIXED_TILE_COST)
+#else
+#define HWPROF_FIXED_FACTS 0u
+#endif
 
 /* What the probes of generated code never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {
@@ -41,6 +48,12 @@ static HWPROF_BULK struct {
 } hwprof_state;
 
 enum { HWPROF_FREE, HWPROF_STAMPING, HWPROF_AWAY };
+
+/* Whole words, and volatile, or the compiler would call memset. */
+HWPROF_INLINE void hwprof_zero(void *memory, size_t bytes) {
+  volatile hwprof_any_word *word = (volatile hwprof_any_word *)memory;
+  for (; bytes; bytes -= sizeof *word) *word++ = 0;
+}
 
 /* Keep the port's complaint about its clock, if it has one, for the run's last line. */
 #if HWPROF_CHECKS_CLOCK

@@ -1,4 +1,4 @@
-/* Summary mode: each scope, on each core, folds its executions into one slot. */
+/* Summary mode for scopes that come in any order: each, on each core, adds to its slot as it ends. */
 typedef struct {
   hwprof_wide count, sum, minimum, maximum, began;
 #if HWPROF_COUNTERS
@@ -171,13 +171,9 @@ HWPROF_RARE void hwprof_flush(void) {
   hwprof_resume();
 }
 
-HWPROF_INLINE void hwprof_zero(volatile char *bytes, size_t count) {
-  while (count--) *bytes++ = 0; /* volatile, or the compiler would call memset */
-}
-
 HWPROF_INLINE void hwprof_clear(void) {
-  hwprof_zero((volatile char *)hwprof_slots, sizeof hwprof_slots);
-  hwprof_zero((volatile char *)hwprof_clocks, sizeof hwprof_clocks);
+  hwprof_zero(hwprof_slots, sizeof hwprof_slots);
+  hwprof_zero(hwprof_clocks, sizeof hwprof_clocks);
 }
 
 HWPROF_INLINE void hwprof_announce(uint32_t implicit) {

@@ -4,15 +4,13 @@
 /* Blocks of the front, one after another. */
 static HWPROF_BULK hwprof_word hwprof_store[HWPROF_STORE_WORDS];
 #endif
+#if HWPROF_FIXED
+static HWPROF_BULK hwprof_reader hwprof_printed;
+#endif
 
 HWPROF_INLINE void hwprof_announce(uint32_t implicit) { hwprof_state.facts[HWPROF_UNASKED] = implicit; }
 
-HWPROF_INLINE void hwprof_start(void) {
-  hwprof_rewind(&hwprof_front, hwprof_front.words);
-  HWPROF_ONCE(2); /* the network begins */
-}
-
-HWPROF_INLINE void hwprof_stop_run(void) { HWPROF_ONCE(3); }
+HWPROF_INLINE void hwprof_start(void) { hwprof_begin_network(); }
 
 /* Whether a core has recorded anything since the last run. */
 HWPROF_INLINE int hwprof_holds_strays(void) {
@@ -27,7 +25,7 @@ HWPROF_INLINE int hwprof_holds_strays(void) {
 HWPROF_INLINE void hwprof_clear(void) {
   hwprof_front.stored = 0;
   hwprof_empty(&hwprof_front);
-  hwprof_clear_fixed();
+  hwprof_clear_fixed(&hwprof_printed);
 }
 
 /* Start a line of one lane: 0 is the master's, and each core's follows. */
@@ -43,12 +41,13 @@ static HWPROF_RARE void hwprof_open_lane(hwprof_line *line, char kind, uint32_t 
 static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, const hwprof_word *next,
                                              const hwprof_word *end) {
   /* Each line starts from absolute values, so that it can be read without the others. */
-  hwprof_word previous[HWPROF_RECORD_WORDS], fixed[2], line_of = 0, time = hwprof_state.printed_time;
+  hwprof_word previous[HWPROF_RECORD_WORDS], fixed[4], line_of = 0, time = hwprof_state.printed_time;
   uint32_t i, words;
   for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
   hwprof_close(line);
   for (;;) {
-    const hwprof_word *record = hwprof_take_fixed(fixed, next, end) ? fixed : next;
+    const hwprof_word *record =
+        hwprof_take_fixed(&hwprof_printed, hwprof_state.running, fixed, next, end) ? fixed : next;
     hwprof_word mark, tile, before = time;
     if (record == next && next >= end) break;
     mark = HWPROF_LANES && lane ? (uint32_t)~record[0] : record[0];
@@ -153,12 +152,8 @@ static HWPROF_RARE void hwprof_print_run(void) {
   hwprof_line line;
   hwprof_word paused = hwprof_now();
   hwprof_print_all(&line);
-  hwprof_clear_fixed();
-  if (!hwprof_state.run) {
-    if (HWPROF_CLOCK_PAUSES) hwprof_resume();
-    hwprof_measure_probes();
-    if (HWPROF_CLOCK_PAUSES) hwprof_pause();
-  }
+  hwprof_clear_fixed(&hwprof_printed);
+  hwprof_measure_once();
   hwprof_conclude(&line, paused);
 }
 

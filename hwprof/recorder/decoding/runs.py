@@ -7,6 +7,7 @@ import numpy as np
 
 from hwprof.model import Column, HarnessResult, Log, Note, Plan, Run
 from hwprof.model.errors import LogError
+from hwprof.model.profile import FOLDING
 from hwprof.recorder.decoding.lines import END, EXTRA, HEADER, RUN, Lines, malformed
 from hwprof.recorder.decoding.losses import Losses
 from hwprof.recorder.header import Header, fingerprint, unpack
@@ -43,6 +44,10 @@ class Closing:
     outside_runs: int = 0
     #: A stamp with a fixed place; 0 if none has one.
     fixed_cost: int = 0
+    #: The three of a tile with fixed places; 0 if none has them.
+    fixed_tile_cost: int = 0
+    #: The time that a summary took to fold the stamps of its last inference, which no scope includes.
+    folding: int = 0
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -160,11 +165,13 @@ def _read_run(
         unavailable = tuple(numbers[3 : 3 + counters])
         if closes:
             closing = Closing(*more)
-            costs = {
-                "probe": closing.probe_cost,
-                **({"tile": closing.tile_cost} if closing.tile_cost else {}),
-                **({"fixed": closing.fixed_cost} if closing.fixed_cost else {}),
+            others = {
+                "tile": closing.tile_cost,
+                "fixed": closing.fixed_cost,
+                "fixed tile": closing.fixed_tile_cost,
+                FOLDING: closing.folding,
             }
+            costs = {"probe": closing.probe_cost} | {name: cost for name, cost in others.items() if cost}
             if closing.probe_cost < closing.cold_cost <= _COLD_LIMIT * closing.probe_cost:
                 costs["cold"] = closing.cold_cost
             facts = attrs.evolve(

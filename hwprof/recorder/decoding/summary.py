@@ -3,11 +3,17 @@
 import attrs
 import numpy as np
 
-from hwprof.model import Kind, Log, Note, Outcome, Plan, Profile, ProfileBuilder
+from hwprof.model import Kind, Log, Note, Outcome, Plan, Profile, ProfileBuilder, Run
 from hwprof.model.spans import BYTES_IN, BYTES_OUT, MAXIMUM, MINIMUM, PROBE_COST
+from hwprof.planning.marks import mark
 from hwprof.recorder.decoding.lines import SLOT, Lines, malformed
+from hwprof.recorder.decoding.prices import prices, sorts
 from hwprof.recorder.decoding.runs import RawRun
 from hwprof.recorder.decoding.shortfall import hold_lost_places
+from hwprof.recorder.layout import executions
+
+_CROSSES = "does not begin and end in turn, or crosses another scope; a summary cannot follow recursion"
+_STRAYED = "was interrupted or left out a stamp in one inference, which spoils the totals of its batch"
 
 
 def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
@@ -26,10 +32,14 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
             raise malformed(log, int(lines.position[line]))
         slots.append(numbers)
 
+    folded = plan.scopes[0].inline
+    if folded:
+        slots = _with_planned_counts(plan, slots)
     builder = ProfileBuilder(plan.scopes)
-    inside = _probes_inside(plan, {slot[0]: slot[2] for slot in slots})
+    costs = None
     # Regions can nest anywhere, so a summary does not show which probes lay inside which.
-    price = run.facts.probe_costs.get("probe") if run.facts.complete and not plan.scopes[0].manual else None
+    if run.facts.complete and "probe" in run.facts.probe_costs and not plan.scopes[0].manual:
+        costs = _folded_costs(plan, run.facts) if folded else _direct_costs(plan, run.facts, slots)
     rows: dict[int, int] = {}
     notes, absent = [], {}
 
@@ -44,9 +54,7 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
         scope = plan.scopes[position]
         cells = {"core": core if scope.kind is Kind.KERNEL else run.facts.master_core, "count": count}
         if faults & 1:
-            text = (
-                "does not begin and end in turn, or crosses another scope; a summary cannot follow recursion"
-            )
+            text = _STRAYED if folded else _CROSSES
             notes.append(Note(f"{log.name}: {scope.name!r} {text}", "loss"))
         # Without the run's first and last line, nothing says how many inferences a sum covers.
         if faults & 1 or run.unavailable is None:
@@ -57,8 +65,8 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
             cells[counter.name] = None if faults >> bit & 1 else value
             if faults >> bit & 1:
                 absent[counter.name] = "it saturated"
-        if price is not None:
-            cells[PROBE_COST] = min(total, price * (count + inside[position]))
+        if costs is not None:
+            cells[PROBE_COST] = min(total, costs[position, core])
         if scope.transfers and count == sum(tiles for tiles, _, _ in scope.transfers) * run.facts.inferences:
             for column, name in enumerate((BYTES_IN, BYTES_OUT), 1):
                 cells[name] = (
@@ -107,9 +115,36 @@ def _overlap(log: Log, plan: Plan, slots: list[list[int]]) -> list[Note]:
     return [Note(f"{log.name}: {text}", kind=Outcome.DISTURBED)]
 
 
-def _probes_inside(plan: Plan, counts: dict[int, int]) -> list[int]:
-    inside = [0] * len(plan.scopes)
+def _with_planned_counts(plan: Plan, slots: list[list[int]]) -> list[list[int]]:
+    """A folded slot counts inferences, and the slot of a layer's only tile stands for the layer too."""
+    counts, whole = executions(plan.scopes), []
+    for position, core, inferences, *figures in slots:
+        scope = plan.scopes[position]
+        parent = plan.scopes[scope.parent or 0]
+        for each in (parent, scope) if scope.kind is Kind.TILE and parent.shared_end else (scope,):
+            whole.append([each.id, core, counts[each.id] * inferences, *figures])
+    return whole
+
+
+def _direct_costs(plan: Plan, run: Run, slots: list[list[int]]) -> dict[tuple[int, int], int]:
+    """Return the cost of the probes in each scope, on each core."""
+    counts, inside = {slot[0]: slot[2] for slot in slots}, [0] * len(plan.scopes)
     for scope in reversed(plan.scopes):
         if scope.parent is not None:
             inside[scope.parent] += inside[scope.id] + 2 * counts.get(scope.id, 0)
-    return inside
+    return {(at, core): run.probe_costs["probe"] * (count + inside[at]) for at, core, count, *_ in slots}
+
+
+def _folded_costs(plan: Plan, run: Run) -> dict[tuple[int, int], int]:
+    """Return the same, with the prices of a trace."""
+    sort, (cold, warm) = sorts(plan.scopes), prices(run.probe_costs)
+    costs = [0] * len(plan.scopes)
+    for scope, count in zip(reversed(plan.scopes), reversed(executions(plan.scopes)), strict=True):
+        begin, end = (
+            (cold[each] + warm[each] * (count - 1)) * run.inferences
+            for each in sort[[mark(scope, end=False), mark(scope, end=True)]]
+        )
+        costs[scope.id] += 0 if scope.shared_end else end
+        if scope.parent is not None:
+            costs[scope.parent] += costs[scope.id] + (0 if scope.shared_begin else begin)
+    return {(at, 0): cost for at, cost in enumerate(costs)}

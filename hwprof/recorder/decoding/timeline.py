@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from hwprof.model import Column, Plan, Run
-from hwprof.planning.marks import COPIED, PRINTED, idle_mark, mark, runs_once
+from hwprof.planning.marks import COPIED, PRINTED
 from hwprof.recorder.decoding.events import Events, Flags
 from hwprof.recorder.decoding.lines import Words
+from hwprof.recorder.decoding.prices import prices, sorts
 
 #: A 64-bit reading that seems to advance this much has gone backwards.
 _BACKWARDS = 1 << 48
@@ -64,27 +65,12 @@ class Timeline:
     def probe_cost(self, runs: Sequence[Run]) -> Column:
         """Return the running total of the time that went to probes and to copying their records."""
         events = self._events
-        part = np.zeros(idle_mark(self._plan.scopes) + 1, np.int8)
-        for tile in (scope for scope in self._plan.scopes[1:] if scope.inline):
-            part[mark(tile, end=True) + 2 : mark(tile, end=True) + 8 : 2] = (1, 2, 3)
-        probe, record = (
-            np.array([run.probe_costs.get(name, 0) for run in runs]) for name in ("probe", "tile")
-        )
-        # A tile record is stored after its last stamp, so the odd cycles fall to the next tile's first part.
-        prices = np.stack([probe, record - 2 * (record // 3), record // 3, record // 3], axis=1).astype(
-            np.int64
-        )
-        cost = prices[events.run, part[events.mark]]
-        cold = np.array([run.probe_costs.get("cold", 0) for run in runs])
-        if cold.any():  # a call is fetched the first time that a run reaches it
-            _, first = np.unique(events.run * np.int64(len(part)) + events.mark, return_index=True)
-            first = first[part[events.mark[first]] == 0]
-            cost[first] = np.maximum(cost[first], cold[events.run[first]])
-        fixed = np.array([run.probe_costs.get("fixed", 0) for run in runs])[events.run]
-        if fixed.any():
-            scopes = self._plan.scopes
-            once = np.repeat([False, *(runs_once(scopes, scope) for scope in scopes), False], 2)
-            cost = np.where(once[events.mark] & (fixed > 0), fixed, cost)
+        sort = sorts(self._plan.scopes)
+        cold, warm = np.array([prices(run.probe_costs) for run in runs], np.int64).swapaxes(0, 1)
+        cost = warm[events.run, sort[events.mark]]
+        if (cold != warm).any():
+            _, first = np.unique(events.run * np.int64(len(sort)) + events.mark, return_index=True)
+            cost[first] = cold[events.run[first], sort[events.mark[first]]]
         # The cores run their probes side by side, so the master waits for one pair in each fork.
         pair = np.zeros(self.master + 1, np.int64)
         np.maximum.at(pair, self.beside + 1, 2 * cost[self.master :])

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import attrs
 
-from hwprof.model import Plan
+from hwprof.model import Kind, Plan, Scope
 from hwprof.model.errors import LogError
 from hwprof.planning.marks import FIRST_MARK
 
-_EDGE, _DUMP, _STACK, _SAMPLED, _SAMPLES = range(5)
+_EDGE, _DUMP, _STACK, _SAMPLED, _SAMPLES, _LATEST = range(6)
 
 
 @attrs.frozen
@@ -80,6 +80,8 @@ def read_extras(printed: Printed, plan: Plan) -> Extras:
                 extras.dumped, stacks = False, {}
             case [kind, *numbers] if kind == _DUMP and all(scope < scopes for scope in numbers):
                 extras.dumped, extras.open_scopes = True, tuple(numbers)
+            case [kind, mark] if kind == _LATEST and 0 <= mark - FIRST_MARK < 2 * scopes:
+                extras.dumped, extras.open_scopes = True, _layer_after(plan.scopes, mark)
             case [kind, *numbers] if kind == _STACK and len(numbers) % 4 == 0:
                 stacks |= {numbers[at]: Stack(*numbers[at + 1 : at + 4]) for at in range(0, len(numbers), 4)}
             case [kind, count, interrupts, anchor] if kind == _SAMPLED:
@@ -92,3 +94,15 @@ def read_extras(printed: Printed, plan: Plan) -> Extras:
                     "either it comes from another program, or something overwrote the recorder's memory"
                 )
     return extras
+
+
+def _layer_after(scopes: Sequence[Scope], mark: int) -> tuple[int, ...]:
+    """Return the layer that runs after a stamp of a network whose order is known, if any does."""
+    at, is_end = divmod(mark - FIRST_MARK, 2)
+    layers = [scope for scope in scopes if scope.kind is Kind.LAYER]
+    if own := next((layer for layer in reversed(layers) if layer.id <= at), None):
+        ended = own.id == at or (own.shared_end and scopes[at].kind is Kind.OUTPUT_WAIT)
+        if not (is_end and ended):
+            return (own.id,)
+    following = next((layer for layer in layers if layer.id > at), None)
+    return (following.id,) if following and following.shared_begin else ()

@@ -1,4 +1,19 @@
-#if HWPROF_SUMMARY
+#if HWPROF_FOLDED
+/* Totals with part of an inference in them would mislead, so only the latest stamp is named. */
+HWPROF_RARE void hwprof_dump(void) {
+  hwprof_line line;
+  if (!hwprof_state.running) return;
+  hwprof_pause();
+  hwprof_make_room();
+  hwprof_introduce(&line);
+  hwprof_open(&line, 'X');
+  hwprof_put(&line, HWPROF_X_LATEST);
+  hwprof_put(&line, hwprof_folding.mark);
+  hwprof_close(&line);
+  hwprof_resume();
+  hwprof_folding.broken = 1; /* if the run goes on, its scopes hold the printing */
+}
+#elif HWPROF_SUMMARY
 /* Totals with part of an inference in them would mislead, so only the scopes that are open are named. */
 HWPROF_RARE void hwprof_dump(void) {
   const uint32_t scopes = sizeof hwprof_first_slot / sizeof *hwprof_first_slot - 1u;

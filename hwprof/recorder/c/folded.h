@@ -1,0 +1,172 @@
+/* Summary mode for a network whose stamps come in a known order. They are recorded as for a trace, and
+ * folded into the table when the front is full or the inference ends. One loop that stays in the
+ * instruction cache then does all the arithmetic, and no scope's time includes it. */
+static HWPROF_FAST struct {
+  /* The clock without the folds and copies, in 64 bits; and its value as each of the open scopes began. */
+  hwprof_wide time, began[HWPROF_DEPTH + 1u];
+  hwprof_word last, spent;
+  uint32_t open, mark, stamps, long_spans, broken;
+#if HWPROF_FIXED
+  hwprof_reader reader;
+#endif
+} hwprof_folding;
+
+/* A scope's step holds its depth, above how many scopes its end closes. */
+#define HWPROF_CLOSES(step) ((step) & 3u)
+#define HWPROF_DEPTH_OF(step) ((step) >> 2)
+#define HWPROF_SCOPE_OF(mark) ((mark) / 2u - 1u)
+/* Their slots follow the tile's. */
+#define HWPROF_PARTS 3u
+
+HWPROF_INLINE void hwprof_add(uint32_t scope, uint64_t span) {
+  const hwprof_word low = (hwprof_word)span;
+  if (HWPROF_UNLIKELY(low != span || hwprof_folding.long_spans)) {
+    hwprof_folding.long_spans = 1;
+    hwprof_add_long(scope, span);
+  } else if (hwprof_merge(hwprof_slots + scope, low, low, ~low)) {
+    hwprof_highs[scope].sum++;
+  }
+}
+
+HWPROF_INLINE void hwprof_fold(uint32_t mark, hwprof_word now) {
+  const hwprof_word passed = (now - hwprof_folding.last) & HWPROF_CLOCK_MASK;
+  uint32_t scope = HWPROF_SCOPE_OF(mark), step, open = hwprof_folding.open;
+  uint64_t time = hwprof_folding.time;
+  hwprof_folding.last = now;
+  if (HWPROF_TAPE_WORDS && HWPROF_UNLIKELY(mark == HWPROF_COPIED)) {
+    hwprof_folding.spent += passed;
+    return;
+  }
+  step = hwprof_steps[scope];
+  while (open < HWPROF_DEPTH_OF(step)) hwprof_folding.began[++open] = time; /* these share the stamp before */
+  hwprof_folding.time = time += passed;
+  hwprof_folding.mark = mark;
+  hwprof_folding.stamps++;
+  if (!(mark & 1u)) {
+    hwprof_folding.began[open] = time;
+    hwprof_folding.open = open;
+    return;
+  }
+  hwprof_folding.open = open - HWPROF_CLOSES(step);
+  /* A layer that ends with its only tile has that tile's figures, and needs no slot. */
+  for (step &= 2u;; step = 0, open--, scope -= HWPROF_PARTS) {
+    hwprof_add(scope, time - hwprof_folding.began[open]);
+    if (!step) break;
+  }
+}
+
+#if HWPROF_TILES
+/* The tiles that follow each other in a loop are gathered on the stack, and reach the table as one. */
+typedef struct {
+  uint32_t mark; /* 0 while there are none */
+  hwprof_slot slots[1u + HWPROF_PARTS];
+} hwprof_gathered;
+
+static HWPROF_CALL void hwprof_hand_in(hwprof_gathered *tiles) {
+  uint32_t scope = HWPROF_SCOPE_OF(tiles->mark) - 1u;
+  const hwprof_slot *slot = tiles->slots;
+  hwprof_folding.time += slot->sum;
+  hwprof_folding.mark = tiles->mark;
+  tiles->mark = 0;
+  for (; slot != tiles->slots + 1u + HWPROF_PARTS; slot++, scope++)
+    if (hwprof_merge(hwprof_slots + scope, slot->sum, slot->maximum, slot->nearest)) hwprof_highs[scope].sum++;
+}
+
+/* Whether it took the tile. One whose figures need more than a word is left to hwprof_fold. */
+HWPROF_INLINE int hwprof_gather(hwprof_gathered *tiles, uint32_t mark, const hwprof_word *times) {
+  const hwprof_word fetching = (times[0] - hwprof_folding.last) & HWPROF_CLOCK_MASK;
+  const hwprof_word computing = (times[1] - times[0]) & HWPROF_CLOCK_MASK;
+  const hwprof_word storing = (times[2] - times[1]) & HWPROF_CLOCK_MASK, whole = fetching + computing + storing;
+  hwprof_slot *slots = tiles->slots;
+  if (HWPROF_UNLIKELY((fetching | computing | storing) >> 30 || hwprof_folding.long_spans)) return 0;
+  if (tiles->mark && (tiles->mark != mark || slots->sum + whole < whole)) return 0;
+  if (!tiles->mark) hwprof_zero(slots, sizeof tiles->slots);
+  tiles->mark = mark;
+  (void)hwprof_merge(slots, whole, whole, ~whole);
+  (void)hwprof_merge(slots + 1, fetching, fetching, ~fetching);
+  (void)hwprof_merge(slots + 2, computing, computing, ~computing);
+  (void)hwprof_merge(slots + 3, storing, storing, ~storing);
+  hwprof_folding.last = times[2];
+  hwprof_folding.stamps += HWPROF_PARTS;
+  return 1;
+}
+#endif
+
+HWPROF_PROBE void hwprof_make_room(void) {
+  const hwprof_word *next = hwprof_front.words, *const end = HWPROF_MARKED ? hwprof_front.cursor : next;
+  const uint32_t running = hwprof_state.running;
+  hwprof_word fixed[1u + HWPROF_PARTS], now;
+#if HWPROF_TILES
+  hwprof_gathered tiles;
+  tiles.mark = 0;
+#endif
+  (void)running;
+  for (;;) {
+    const int taken = hwprof_take_fixed(&hwprof_folding.reader, running, fixed, next, end);
+    const hwprof_word *record = taken ? fixed : next;
+    hwprof_word mark, stamps = 1;
+    if (!taken && next >= end) break;
+    mark = *record;
+    if (HWPROF_TILES && HWPROF_TOP_BIT(mark)) mark = ~mark, stamps = HWPROF_PARTS;
+    if (!taken) next += 1u + stamps;
+#if HWPROF_TILES
+    if (stamps > 1u && hwprof_gather(&tiles, (uint32_t)mark, record + 1)) continue;
+    if (tiles.mark) hwprof_hand_in(&tiles);
+#endif
+    do hwprof_fold((uint32_t)mark, *++record);
+    while (mark += 2u, --stamps);
+  }
+#if HWPROF_TILES
+  if (tiles.mark) hwprof_hand_in(&tiles);
+#endif
+  hwprof_front.cursor = hwprof_front.words;
+  now = hwprof_now();
+  hwprof_folding.spent += (now - hwprof_folding.last) & HWPROF_CLOCK_MASK;
+  hwprof_folding.last = now;
+}
+
+static HWPROF_RARE void hwprof_print_batch(void) {
+  hwprof_line line;
+  const hwprof_word paused = hwprof_now();
+  uint32_t scope;
+  hwprof_introduce(&line);
+  /* The counts come from the plan, so no figure holds if an inference strayed from it. */
+  hwprof_print_slot(&line, 0, hwprof_folding.broken);
+  for (scope = 1; scope < HWPROF_SLOTS && !hwprof_folding.broken; scope++)
+    if (HWPROF_CLOSES(hwprof_steps[scope])) hwprof_print_slot(&line, scope, 0);
+  hwprof_zero(hwprof_slots, sizeof hwprof_slots);
+  hwprof_zero(hwprof_highs, sizeof hwprof_highs);
+  hwprof_folding.long_spans = hwprof_folding.broken = 0;
+  hwprof_measure_once();
+  hwprof_state.facts[HWPROF_FOLDING] = hwprof_folding.spent;
+  hwprof_conclude(&line, paused);
+}
+
+HWPROF_INLINE void hwprof_end_batch(void) {
+  hwprof_pause();
+  hwprof_print_batch();
+  hwprof_resume();
+}
+
+HWPROF_RARE void hwprof_flush(void) {
+  if (hwprof_is_master() && !hwprof_state.running && hwprof_state.inferences) hwprof_end_batch();
+}
+
+HWPROF_INLINE void hwprof_clear(void) {
+  hwprof_zero(hwprof_slots, sizeof hwprof_slots);
+  hwprof_zero(&hwprof_folding, sizeof hwprof_folding);
+  hwprof_clear_fixed(&hwprof_folding.reader);
+}
+
+HWPROF_INLINE void hwprof_start(void) {
+  hwprof_folding.spent = 0;
+  hwprof_begin_network();
+}
+
+HWPROF_INLINE void hwprof_finish(void) {
+  hwprof_make_room();
+  hwprof_clear_fixed(&hwprof_folding.reader);
+  if (HWPROF_UNLIKELY(hwprof_folding.stamps != HWPROF_STAMPS)) hwprof_folding.broken = 1;
+  hwprof_folding.stamps = hwprof_folding.open = 0;
+  if (++hwprof_state.inferences >= HWPROF_SUMMARY) hwprof_end_batch();
+}
