@@ -65,6 +65,9 @@ class Port:
     #: advances between any two stamps. It is used only if it holds the text of `clock`, so that a port made
     #: from this one with another clock stays right.
     stamp: str = ""
+    #: A statement that pushes the probes out of the nearest instruction cache, as a kernel does. The recorder
+    #: runs it before each probe that it times.
+    evict: str = ""
     #: For `stack`: expressions for the lowest address of the calling core's stack, and the one past its
     #: highest. They may give 0 where that is not known.
     stack_low: str = ""

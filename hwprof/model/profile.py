@@ -65,7 +65,8 @@ class Run:
     pause_times: tuple[tuple[int, int], ...] = ()
     master_core: int | None = None
     #: The measured cost of one `probe`, of a `cold` one that runs for the first time, of a `tile` record,
-    #: and of a `fixed` stamp and a `fixed tile`. A summary's `folding` is for an inference, and in no scope.
+    #: of a `fixed` stamp, a `fixed tile` and a probe on a `core` of a fork. A summary's `folding` is for an
+    #: inference, and lies in no scope.
     probe_costs: Mapping[str, int] = attrs.field(factory=dict, hash=False)
     complete: bool = True
     #: Set where several files were read together.

@@ -116,6 +116,8 @@ def _constants(plan: Plan, port: Port, layout: Layout) -> dict[str, str]:
         "WINDOW_WORDS": layout.fixed.window,
         "LANES": layout.lanes,
         "SUMMARY": plan.options.summary or 0,
+        "MORE_COSTS": layout.more_costs,
+        "EVICTS": bool(port.evict),
         "FOLDED": bool(layout.steps),
         "BUFFERED": not layout.first_slots,
     }

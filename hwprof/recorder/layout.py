@@ -20,8 +20,10 @@ _PORT_BYTES = 8
 _TILE_RECORD_WORDS = 4
 #: The cursor, and room for the events that time the probes.
 _LEAST_FRONT_WORDS = 22
-#: How far the fixed places have been read and copied, and the facts that a run of known order adds.
-_READER_BYTES, _ORDER_FACTS = 24, 7
+#: How far the fixed places have been read and copied.
+_READER_BYTES = 24
+#: The facts that `Layout.more_costs` adds.
+_MORE_FACTS = 8
 
 
 @attrs.frozen(kw_only=True)
@@ -46,6 +48,8 @@ class Layout:
     #: In a summary that is folded from the stamps, each scope's step (see folded.h); and where its slots lie.
     steps: tuple[int, ...] = ()
     fast_table: bool = False
+    #: Whether a run's last line goes on to the costs of fixed places, of the cores' probes and of folding.
+    more_costs: bool = False
 
 
 def executions(scopes: Sequence[Scope]) -> list[int]:
@@ -71,15 +75,16 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Sequence[Fixed]) ->
     fast = platform.fast_bytes * (4 if lanes else 1) if options.fast_bytes is None else options.fast_bytes
     bulk = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
     manual = any(scope.manual for scope in plan.scopes)
+    more_costs = plan.scopes[0].inline or bool(lanes and not manual and options.summary is None)
     state = (
         _round_up(4 * (9 + 5 * manual + lanes + len(plan.counters)), word)
-        + (9 + 4 * manual) * word
+        + (9 + 4 * manual + _MORE_FACTS * more_costs) * word
         + _PORT_BYTES
         + extra_bytes
     )
     if not port.fast_section:
         fast = 0
-    base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
+    base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk, more_costs=more_costs)
     if options.summary is None:
         layout = _buffers(plan, base, state, fixed)
     elif plan.scopes[0].inline:
@@ -109,7 +114,7 @@ def _with_fixed_places(plan: Plan, budget: Layout, state: int, fixed: Fixed) -> 
     if window < min(whole, LEAST_WINDOW) or words - window < _LEAST_FRONT_WORDS:
         return None
     fixed = fixed.in_windows(window)
-    state += _READER_BYTES + (_ORDER_FACTS + fixed.tape) * word
+    state += _READER_BYTES + fixed.tape * word
     if state > budget.bulk_bytes // (2 if records else 1):
         return None
     rest = attrs.evolve(
@@ -129,7 +134,7 @@ def _folded(plan: Plan, budget: Layout, state: int, choices: Sequence[Fixed]) ->
     # Only a budget that was asked for limits the table.
     bulk = budget.bulk_bytes - (0 if plan.options.bulk_bytes is None else far + near * (not fast_table))
     rest = attrs.evolve(budget, fast_bytes=max(0, budget.fast_bytes - near), bulk_bytes=bulk)
-    rest = _buffers(plan, rest, state + _ORDER_FACTS * word, choices)
+    rest = _buffers(plan, rest, state, choices)
     in_fast = near if rest.fast_bytes else 0
     return attrs.evolve(
         rest,

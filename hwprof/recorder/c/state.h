@@ -9,27 +9,23 @@ enum {
   HWPROF_CAPACITY,
   HWPROF_UNASKED,
   HWPROF_COLD_COST,
-#if HWPROF_MANUAL || HWPROF_FIXED || HWPROF_FOLDED
+#if HWPROF_MANUAL || HWPROF_MORE_COSTS
   HWPROF_CLASHES,
   HWPROF_CLASHED_SCOPES,
   HWPROF_WHILE_PRINTING,
   HWPROF_OUTSIDE_RUNS,
 #endif
-#if HWPROF_FIXED || HWPROF_FOLDED
+#if HWPROF_MORE_COSTS
   HWPROF_FIXED_COST,
   HWPROF_FIXED_TILE_COST,
+  HWPROF_CORE_COST,
   HWPROF_FOLDING,
 #endif
   HWPROF_FACTS
 };
-/* The probes' costs are measured once. */
+/* The probes' costs are measured once. The last four facts may all last, as each batch sets its folding. */
 #define HWPROF_LASTING_FACTS \
-  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | HWPROF_FIXED_FACTS)
-#if HWPROF_FIXED
-#define HWPROF_FIXED_FACTS (1u << HWPROF_FIXED_COST | 1u << HWPROF_FIXED_TILE_COST)
-#else
-#define HWPROF_FIXED_FACTS 0u
-#endif
+  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | HWPROF_MORE_COSTS * 15u << (HWPROF_FACTS - 4))
 
 /* What the probes of generated code never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hwprof.model import Column, Scope
+from hwprof.model import Column, Kind, Scope
 from hwprof.planning import marks
 
 #: The sorts of stamp. Each sort of tile takes three numbers, for its parts.
-_CALL, _ONCE, _RECORDED_TILE, _FIXED_TILE = 0, 1, 2, 5
+_CALL, _ONCE, _CORE, _RECORDED_TILE, _FIXED_TILE = 0, 1, 2, 3, 6
 
 
 def sorts(scopes: Sequence[Scope]) -> Column:
     """Return the sort of each mark's stamp."""
-    found = np.full(marks.idle_mark(scopes) + 1, _CALL, np.int64)
-    found[marks.FIRST_MARK : -1] += np.repeat([marks.runs_once(scopes, scope) for scope in scopes], 2) * _ONCE
+    own = (_CORE if s.kind is Kind.KERNEL else _ONCE if marks.runs_once(scopes, s) else _CALL for s in scopes)
+    found = np.repeat([_CALL, *own, _CALL], 2)
     for tile in (scope for scope in scopes[1:] if scope.inline):
         first = marks.first_part(tile)
         sort = _FIXED_TILE if marks.loops_once(scopes, tile) else _RECORDED_TILE
@@ -32,4 +32,6 @@ def prices(costs: Mapping[str, int]) -> tuple[list[int], list[int]]:
         for tile in (record, costs.get("fixed tile", record))
         for part in (tile - 2 * (tile // 3), tile // 3, tile // 3)
     ]
-    return [cold, fixed or cold, *(max(part, fixed) for part in parts)], [call, fixed or call, *parts]
+    core = costs.get("core", call)
+    first = [cold, fixed or cold, core + cold - call, *(max(part, fixed) for part in parts)]
+    return first, [call, fixed or call, core, *parts]

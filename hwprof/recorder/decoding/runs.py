@@ -46,6 +46,8 @@ class Closing:
     fixed_cost: int = 0
     #: The three of a tile with fixed places; 0 if none has them.
     fixed_tile_cost: int = 0
+    #: A probe inside a fork; 0 if that was not timed.
+    core_cost: int = 0
     #: The time that a summary took to fold the stamps of its last inference, which no scope includes.
     folding: int = 0
 
@@ -169,6 +171,7 @@ def _read_run(
                 "tile": closing.tile_cost,
                 "fixed": closing.fixed_cost,
                 "fixed tile": closing.fixed_tile_cost,
+                "core": closing.core_cost,
                 FOLDING: closing.folding,
             }
             costs = {"probe": closing.probe_cost} | {name: cost for name, cost in others.items() if cost}

@@ -47,7 +47,7 @@ def hwprof_port(plan: Plan) -> Port:
     stack = (sources / "stack.c").read_text("utf-8") if plan.options.stack else ""
     return Port(
         declarations=chip + "".join((sources / name).read_text("utf-8") for name in ("port.h", "stamp.h")),
-        definitions=(sources / "port.c").read_text("utf-8") + stack,
+        definitions="".join((sources / name).read_text("utf-8") for name in ("port.c", "evict.c")) + stack,
         clock="HWPROF_PULP_COUNT_HIGH",
         counters={name: f"HWPROF_PULP_EVENT({event.number})" for name, event in EVENTS.items()},
         core_id="hwprof_pulp_hart()",
@@ -60,6 +60,7 @@ def hwprof_port(plan: Plan) -> Port:
         bulk_section="PI_L2",
         copy="hwprof_pulp_copy(to, from, bytes)",
         stamp="HWPROF_PULP_STAMP(slot, HWPROF_PULP_COUNT_HIGH)",
+        evict="hwprof_pulp_evict()",
         stack_low="hwprof_pulp_stack(0)",
         stack_high="hwprof_pulp_stack(1)",
     )

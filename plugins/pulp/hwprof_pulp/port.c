@@ -18,7 +18,7 @@ HWPROF_INLINE void hwprof_pulp_count(uint32_t events) {
  * instructions are selected, and just the first of the selected events can be counted. */
 HWPROF_INLINE void hwprof_pulp_start(uint32_t events, uint32_t first, uint32_t one_counter_code) {
   uint32_t before, i;
-  if (hwprof_is_master()) HWPROF_PULP_START_HIGH = 1;
+  if (!HWPROF_LANES || hwprof_is_master()) HWPROF_PULP_START_HIGH = 1;
   if (events != first) {
     hwprof_pulp_count(1u << 1);
     before = HWPROF_PULP_EVENT(6);
