@@ -21,10 +21,16 @@ def make_port(plan: Plan) -> Port:
     names = dict.fromkeys(("CYCLES", "INSTR", "ST", *selected.values()))
     events = "".join(Template(_source("event.h")).substitute(name=name) for name in names)
     stack = _source("stack.c") if plan.options.stack else ""
+    if direct:
+        clock, stamp = "HWPROF_GAP9_TIMER", "HWPROF_PULP_STAMP"
+        access = _source("direct.h") + _source("stamp.h", "hwprof_pulp")
+    else:
+        clock, stamp = "hwprof_gap9_read_CYCLES()", "HWPROF_GAP9_STAMP"
+        access = _source("sdk.h")
     return Port(
-        declarations=_source("port.h") + events + (_source("direct.h") if direct else ""),
+        declarations=_source("port.h") + events + access,
         definitions=_source("port.c") + _source("direct.c" if direct else "sdk.c") + stack,
-        clock="HWPROF_GAP9_TIMER" if direct else "hwprof_gap9_read_CYCLES()",
+        clock=clock,
         counters={name: f"hwprof_gap9_read_{sdk_name}()" for name, sdk_name in selected.items()},
         core_id="pi_core_id()",
         controller=True,
@@ -39,6 +45,7 @@ def make_port(plan: Plan) -> Port:
         fast_starts_zeroed=False,  # the public SDK loads L1 as the cluster opens, but 5.x is not known to
         bulk_section="PI_L2",
         copy="hwprof_gap9_copy(to, from, bytes)",
+        stamp=f"{stamp}(slot, {clock})",
         stack_low="hwprof_gap9_stack(0)",
         stack_high="hwprof_gap9_stack(1)",
     )
@@ -48,5 +55,5 @@ def _direct(plan: Plan) -> bool:
     return bool(plan.options.plugin.get("direct"))
 
 
-def _source(name: str) -> str:
-    return (files(__package__) / name).read_text("utf-8")
+def _source(name: str, package: str = __package__) -> str:
+    return (files(package) / name).read_text("utf-8")

@@ -106,6 +106,15 @@ def test_keyword_spotting_down_to_each_worker(network):
     assert sorted(profile.spans.core[profile.rows(Kind.KERNEL)]) == sorted([*range(8)] * 17)
 
 
+@pytest.mark.parametrize("options", [[], ["-O", "direct=true"]], ids=["default", "direct"])
+def test_a_fixed_place_costs_less_than_a_call(network, options):
+    runtime, log = network(KWS, "--l1=64000", probes=options)
+    profile = hwprof.load(log, strict=True)
+    costs = profile.runs[0].probe_costs
+    assert 0 < costs["fixed"] < costs.get("cold", costs["probe"])
+    assert profile.duration == pytest.approx(runtime, rel=0.01)
+
+
 def test_a_tile_costs_a_part_of_what_deeploys_profiler_takes(network):
     plain, _ = network(ADD, "--l1=1000")
     deeploy = network(ADD, "--l1=1000", "--profileTiling")[0] - plain
