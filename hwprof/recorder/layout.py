@@ -75,20 +75,22 @@ def lay_out(plan: Plan, port: Port, extra_bytes: int, fixed: Sequence[Fixed]) ->
     fast = platform.fast_bytes * (4 if lanes else 1) if options.fast_bytes is None else options.fast_bytes
     bulk = platform.bulk_bytes if options.bulk_bytes is None else options.bulk_bytes
     manual = any(scope.manual for scope in plan.scopes)
-    more_costs = plan.scopes[0].inline or bool(lanes and not manual and options.summary is None)
     state = (
         _round_up(4 * (9 + 5 * manual + lanes + len(plan.counters)), word)
-        + (9 + 4 * manual + _MORE_FACTS * more_costs) * word
+        + (9 + 4 * manual) * word
         + _PORT_BYTES
         + extra_bytes
     )
     if not port.fast_section:
         fast = 0
-    base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk, more_costs=more_costs)
+    base = Layout(word_bytes=word, lanes=lanes, fast_bytes=fast, bulk_bytes=bulk)
+    rich, rich_state = attrs.evolve(base, more_costs=True), state + _MORE_FACTS * word
     if options.summary is None:
-        layout = _buffers(plan, base, state, fixed)
+        layout = _buffers(plan, rich, rich_state, fixed)
+        if not (layout.fixed.entries or (lanes and not manual and layout.bulk_bytes <= bulk)):
+            layout = _trace(plan, base, state)
     elif plan.scopes[0].inline:
-        layout = _folded(plan, base, state, fixed)
+        layout = _folded(plan, rich, rich_state, fixed)
     else:
         layout = _summary(plan, base, state)
     if options.bulk_bytes is not None and layout.bulk_bytes > bulk:

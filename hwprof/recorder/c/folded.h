@@ -137,7 +137,7 @@ static HWPROF_RARE void hwprof_print_batch(void) {
   hwprof_zero(hwprof_slots, sizeof hwprof_slots);
   hwprof_zero(hwprof_highs, sizeof hwprof_highs);
   hwprof_folding.long_spans = hwprof_folding.broken = 0;
-  hwprof_measure_once();
+  if (!hwprof_state.run) hwprof_measure_probes();
   hwprof_state.facts[HWPROF_FOLDING] = hwprof_folding.spent;
   hwprof_conclude(&line, paused);
 }

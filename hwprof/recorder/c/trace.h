@@ -153,7 +153,7 @@ static HWPROF_RARE void hwprof_print_run(void) {
   hwprof_word paused = hwprof_now();
   hwprof_print_all(&line);
   hwprof_clear_fixed(&hwprof_printed);
-  hwprof_measure_once();
+  if (!hwprof_state.run) hwprof_measure_probes();
   hwprof_conclude(&line, paused);
 }
 

@@ -21,6 +21,7 @@ def make_port(plan: Plan) -> Port:
     names = dict.fromkeys(("CYCLES", "INSTR", "ST", *selected.values()))
     events = "".join(Template(_source("event.h")).substitute(name=name) for name in names)
     stack = _source("stack.c") if plan.options.stack else ""
+    evict = _source("evict.c", "hwprof_pulp")  # the caches have the same sizes
     if direct:
         clock, stamp = "HWPROF_GAP9_TIMER", "HWPROF_PULP_STAMP"
         access = _source("direct.h") + _source("stamp.h", "hwprof_pulp")
@@ -29,7 +30,7 @@ def make_port(plan: Plan) -> Port:
         access = _source("sdk.h")
     return Port(
         declarations=_source("port.h") + events + access,
-        definitions=_source("port.c") + _source("direct.c" if direct else "sdk.c") + stack,
+        definitions=_source("port.c") + _source("direct.c" if direct else "sdk.c") + evict + stack,
         clock=clock,
         counters={name: f"hwprof_gap9_read_{sdk_name}()" for name, sdk_name in selected.items()},
         core_id="pi_core_id()",
@@ -46,6 +47,7 @@ def make_port(plan: Plan) -> Port:
         bulk_section="PI_L2",
         copy="hwprof_gap9_copy(to, from, bytes)",
         stamp=f"{stamp}(slot, {clock})",
+        evict="hwprof_pulp_evict()",
         stack_low="hwprof_gap9_stack(0)",
         stack_high="hwprof_gap9_stack(1)",
     )
