@@ -33,7 +33,8 @@ def _add(folder: Path) -> Iterator[tuple[str, ...]]:
     ]
     profile = hwprof.load(both[1].log, strict=True)
     tiles, elapsed = len(profile.rows(hwprof.Kind.TILE)), plain.elapsed()
-    added = [(each.runtime - plain.runtime) / tiles for each in both]
+    unprofiled, *means = (statistics.mean(r.runtime for r in each.placed(6)) for each in (plain, *both))
+    added = [(mean - unprofiled) / tiles for mean in means]
     really = [each.elapsed() - elapsed for each in both]
     logs = [each.log.stat().st_size - plain.log.stat().st_size for each in both]
     corrected = without_probe_cost(profile).duration or 0

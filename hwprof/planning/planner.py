@@ -23,7 +23,7 @@ from hwprof.model import (
 )
 from hwprof.model.errors import OptionError, PluginError
 from hwprof.model.files import StrPath, write_atomically
-from hwprof.planning import diagnostics, marks
+from hwprof.planning import diagnostics, marks, stamps
 from hwprof.plugin.registry import Target, blame
 
 PLAN_FILE = "hwprof-plan.json"
@@ -156,7 +156,7 @@ class Planner:
         # A layer with one tile has no loop to speak of. Its addresses count as part of fetching its inputs,
         # and it ends with its tile: two more stamps would cost as much as the code between them.
         is_layer = parent is self.scopes[-1] and parent.kind is Kind.LAYER and adjacent and innermost
-        shares = self.options.summary is None or self._has_known_order()
+        shares = self.options.summary is None or (self.straight and stamps.keeps_order(self.options))
         if is_layer and len(transfers) == 1 and not double_buffered and shares:
             self.scopes[-1] = attrs.evolve(parent, shared_end=True)
             setup = None
@@ -209,7 +209,7 @@ class Planner:
     def build(self, folder: Path | None = None) -> Build:
         """Ask the hooks for every probe and artifact. Asking for probes and getting none is an error."""
         self._check_selection()
-        self._choose_stamps()
+        self.scopes = stamps.choose(self.scopes, self.options, straight=self.straight)
         plan, ask = self._plan(), self.target.ask
         setup = ask("hwprof_counter_setup", Fragment, plan=plan)
         probes = [
@@ -239,28 +239,6 @@ class Planner:
                     f"plugin {self.target.plugins}: the artifact {name!r} leaves the output folder"
                 )
         return Build(plan, fragments, artifacts)
-
-    def _has_known_order(self) -> bool:
-        """Whether the recorder can rely on the order of the stamps, as far as the options go."""
-        options = self.options
-        # A marker's pulse would hold the folds that a summary's times leave out.
-        busy = (
-            options.counters or diagnostics.surrounds_layers(options) or (options.summary and options.marker)
-        )
-        return self.straight and not busy
-
-    def _choose_stamps(self) -> None:
-        scopes = self.scopes
-        if self._has_known_order() and not any(scope.manual or scope.parallel for scope in scopes):
-            scopes[0] = attrs.evolve(self.network, inline=True)
-            parents = {scope.parent for scope in scopes}
-            for tile in [scope for scope in scopes if scope.kind is Kind.TILE and (scope.repeats or 0) > 1]:
-                if tile.id + 2 not in parents and marks.runs_once(scopes, scopes[tile.parent or 0]):
-                    scopes[tile.id] = attrs.evolve(tile, inline=True)
-        elif self.options.summary is not None:  # the target folds each scope as it ends, from its own stamps
-            self.scopes = [
-                attrs.evolve(s, shared_begin=False, shared_end=False, inline=False) for s in scopes
-            ]
 
     def _plan(self) -> Plan:
         platform = self.target.platform

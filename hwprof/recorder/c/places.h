@@ -1,0 +1,40 @@
+/* The probes of a network whose stamps come in a known order. See fixed.h. */
+
+/* An edge that is passed once in an inference. */
+#if HWPROF_FIXED
+/* Past it, the window has no room for a tile. */
+#define HWPROF_WINDOW_FULL (HWPROF_WINDOW_WORDS - 3u)
+#if HWPROF_TAPE_WORDS
+void hwprof_turn(void);
+#define HWPROF_TURN() hwprof_turn()
+#else
+#define HWPROF_TURN() (void)0
+#endif
+#define HWPROF_ONCE(mark)                                                                        \
+  do {                                                                                           \
+    HWPROF_STAMP(hwprof_front.window[HWPROF_PLACE_##mark]);                                      \
+    if (HWPROF_PLACE_##mark + 1u > HWPROF_WINDOW_FULL && mark != HWPROF_NETWORK_ENDS) HWPROF_TURN(); \
+  } while (0)
+#else
+#define HWPROF_ONCE(mark) hwprof_mark(mark)
+#endif
+
+/* A loop that is gone through once in an inference. Only one that reaches the window's end looks for it. */
+#if HWPROF_FIXED_LOOPS
+#define HWPROF_LOOP(mark) hwprof_word *hwprof_at_##mark = hwprof_front.window + HWPROF_PLACE_##mark
+#define HWPROF_LOOP_PART(mark, part) hwprof_at_##mark[part] = hwprof_now()
+#define HWPROF_LOOP_TILE(mark, tiles)                                                     \
+  do {                                                                                    \
+    HWPROF_LOOP_PART(mark, 2);                                                            \
+    hwprof_at_##mark += 3;                                                                \
+    if (HWPROF_PLACE_##mark + 3u * tiles > HWPROF_WINDOW_FULL &&                          \
+        HWPROF_UNLIKELY(hwprof_at_##mark > hwprof_front.window + HWPROF_WINDOW_FULL)) {   \
+      HWPROF_TURN();                                                                      \
+      hwprof_at_##mark = hwprof_front.window + 1;                                         \
+    }                                                                                     \
+  } while (0)
+#else
+#define HWPROF_LOOP(mark) (void)0
+#define HWPROF_LOOP_PART HWPROF_PART
+#define HWPROF_LOOP_TILE(mark, tiles) HWPROF_TILE(mark)
+#endif
