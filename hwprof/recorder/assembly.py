@@ -18,7 +18,9 @@ from hwprof.recorder.layout import Layout, lay_out, stamps
 COUNTER_LIMIT = 31
 
 #: What the linker sees, after `hwprof_`.
-_EXTERNAL = "begin_run end_run mark core_mark by_hand front make_room turn flush dump stop sum go measuring"
+_EXTERNAL = (
+    "begin_run end_run mark core_mark by_hand front make_room turn stray flush dump stop sum go measuring"
+)
 _SOURCE = '#define HWPROF_IMPLEMENTATION\n#include "hwprof.h"\n'
 
 

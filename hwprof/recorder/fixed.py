@@ -39,6 +39,8 @@ class Fixed:
     offsets: tuple[int, ...] = ()
     #: How many places move on to bulk memory.
     tape: int = 0
+    #: For each loop: its mark, how many windows it fills, and the place after its last.
+    loop_ends: tuple[tuple[int, int, int], ...] = ()
 
     @property
     def places(self) -> int:
@@ -52,16 +54,19 @@ class Fixed:
 
     def in_windows(self, window: int) -> "Fixed":
         """Place the entries. Each later window starts with a stamp that times the copy of the last."""
-        offsets, at, tape = [], 0, 0
+        offsets, ends, at, tape = [], [], 0, 0
         for entry in self.entries:
             size, left = (TILE_PLACES, entry.tiles) if entry.tiles else (1, 1)
             offsets.append(at)
+            before = tape
             while left and entry is not self.entries[-1]:
                 fitting = min(left, (window - at) // size)
                 at, left = at + size * fitting, left - fitting
                 if at > window - TILE_PLACES:
                     at, tape = 1, tape + window
-        return Fixed(self.entries, window, tuple(offsets), tape)
+            if entry.tiles:
+                ends.append((entry.mark, (tape - before) // window, at))
+        return Fixed(self.entries, window, tuple(offsets), tape, tuple(ends))
 
 
 def fixed_stamps(plan: Plan, fragments: Fragments, port: Port) -> list[Fixed]:

@@ -23,7 +23,7 @@ _LEAST_FRONT_WORDS = 22
 #: How far the fixed places have been read and copied.
 _READER_BYTES = 24
 #: The facts that `Layout.more_costs` adds.
-_MORE_FACTS = 8
+_MORE_FACTS = 10
 
 
 @attrs.frozen(kw_only=True)
@@ -45,9 +45,10 @@ class Layout:
     fixed: Fixed = attrs.Factory(Fixed)
     #: Whether any stamp has no fixed place.
     marked: bool = True
-    #: In a summary that is folded from the stamps, each scope's step (see folded.h); and where its slots lie.
+    #: In a summary that is folded from the stamps, each scope's step (see folded.h).
     steps: tuple[int, ...] = ()
-    fast_table: bool = False
+    #: How many of its two tables lie in fast memory.
+    fast_tables: int = 0
     #: Whether a run's last line goes on to the costs of fixed places, of the cores' probes and of folding.
     more_costs: bool = False
 
@@ -131,20 +132,26 @@ def _folded(plan: Plan, budget: Layout, state: int, choices: Sequence[Fixed]) ->
     word, steps = budget.word_bytes, _steps(plan.scopes)
     table, highs = len(steps) * 3 * word, len(steps) * 3 * 4
     folding = _round_up(8 * (2 + (max(steps) >> 2)) + 2 * word + 20 + _READER_BYTES, _ALIGNMENT)
-    fast_table = table + folding <= budget.fast_bytes * 2 // 3
-    near, far = (folding + table, highs) if fast_table else (folding, table + highs)
-    # Only a budget that was asked for limits the table.
-    bulk = budget.bulk_bytes - (0 if plan.options.bulk_bytes is None else far + near * (not fast_table))
-    rest = attrs.evolve(budget, fast_bytes=max(0, budget.fast_bytes - near), bulk_bytes=bulk)
-    rest = _buffers(plan, rest, state, choices)
-    in_fast = near if rest.fast_bytes else 0
-    return attrs.evolve(
-        rest,
-        fast_bytes=rest.fast_bytes + in_fast,
-        bulk_bytes=rest.bulk_bytes + near + far - in_fast,
-        steps=steps,
-        fast_table=fast_table,
-    )
+
+    def with_fast(tables: int) -> Layout:
+        near, far = folding + sum((table, highs)[:tables]), sum((table, highs)[tables:])
+        # Only a budget that was asked for limits the tables.
+        bulk = budget.bulk_bytes - (0 if plan.options.bulk_bytes is None else far + near * (not tables))
+        rest = attrs.evolve(budget, fast_bytes=max(0, budget.fast_bytes - near), bulk_bytes=bulk)
+        rest = _buffers(plan, rest, state, choices)
+        in_fast = near if rest.fast_bytes else 0
+        return attrs.evolve(
+            rest,
+            fast_bytes=rest.fast_bytes + in_fast,
+            bulk_bytes=rest.bulk_bytes + near + far - in_fast,
+            steps=steps,
+            fast_tables=tables,
+        )
+
+    best = with_fast(int(table + folding <= budget.fast_bytes * 2 // 3))
+    if plan.options.bulk_bytes is None or best.bulk_bytes <= budget.bulk_bytes:
+        return best
+    return min(best, with_fast(2), key=lambda layout: layout.bulk_bytes)
 
 
 def _steps(scopes: Sequence[Scope]) -> tuple[int, ...]:

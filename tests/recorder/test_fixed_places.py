@@ -89,6 +89,51 @@ def test_a_stamp_that_is_skipped_is_missed_and_not_made_up(tmp_path):
     assert set(measured(output.profile)) < {row[:3] for row in output.truth}
 
 
+def three_loops(folder, tiles, edit, **options):
+    planner = instrument(**options).planner()
+    planner.straight = True
+    loops = [
+        planner.add_tile_loop(
+            planner.add_layer(name),
+            level="L2",
+            double_buffered=False,
+            transfers=[(8, 4)] * tiles,
+            innermost=True,
+        )
+        for name in "abc"
+    ]
+    build = planner.build()
+    build.write(folder)
+    return compile_program(folder, edit(network_code(build), loops[1]))
+
+
+@pytest.mark.parametrize("summary", [None, 1])
+@pytest.mark.parametrize(
+    ("planned", "ran"), [(4, 3), (4, 5), (100, 50), (100, 101), (100, 200), (100, 2000), (100, 100 + 76)]
+)
+def test_a_loop_that_strays_from_its_plan_is_named_and_gives_no_times(tmp_path, planned, ran, summary):
+    def edit(code, loop):
+        return code.replace(
+            f"tile{loop.tile.id} < {planned}", f"tile{loop.tile.id} < (runs == 2 ? {ran} : {planned})"
+        )
+
+    profile = three_loops(tmp_path, planned, edit, summary=summary).run(runs=2, start=100).profile
+    assert [run.complete for run in profile.runs] == [False, True]
+    assert (profile.select_run(0).spans.duration < 0).all()
+    assert any("'b' ran another number of tiles" in note.text for note in profile.notes)
+
+
+@pytest.mark.parametrize("part", ["input_wait", "compute", "output_wait"])
+@pytest.mark.parametrize("tiles", [3, 30])
+def test_a_run_goes_on_after_a_dump_inside_a_tile(tmp_path, part, tiles):
+    def edit(code, loop):
+        begin = f"CHIP_BEGIN({getattr(loop, part).id});"
+        return code.replace(begin, f"{begin} chip_work(5); hwprof_dump();")
+
+    output = three_loops(tmp_path, tiles, edit, l1_bytes=256).run(start=100)
+    assert measured(output.profile) == [row[:3] for row in output.truth]
+
+
 def test_a_port_that_borrows_a_stamp_for_another_clock_does_not_use_it(tmp_path):
     class Doubled(Chip):
         @hwprof.hookimpl

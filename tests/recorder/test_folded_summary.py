@@ -35,6 +35,7 @@ def true_totals(output):
         pytest.param(3, Chip(), {}, 500, id="table in fast memory"),
         pytest.param(60, Chip(), {"l1_bytes": 400}, 500, id="many windows"),
         pytest.param(40, Chip(), {"l1_bytes": 0}, 500, id="no fast memory"),
+        pytest.param(30, Chip(), {"l1_bytes": 16000, "l2_bytes": 200}, 2**31 - 1, id="little bulk memory"),
         pytest.param(40, WithoutStamp(), {}, 500, id="no fixed places"),
         pytest.param(20, Chip(clock_bits=24), {}, 2**22, id="scopes longer than the clock"),
         pytest.param(20, Chip(), {}, 2**29, id="sums longer than a word"),
@@ -104,6 +105,13 @@ def test_a_dump_names_the_layer_that_runs(tmp_path, running):
         straight_program(tmp_path, 24, edit=crash, summary=5, l1_bytes=400).run(runs=2, start=100).profile
     )
     assert [note.subjects for note in profile.notes if note.kind is Outcome.STOPPED] == [(f"layer{running}",)]
+
+
+@pytest.mark.parametrize(("fast", "noted"), [(300, True), (16000, False)])
+def test_folds_inside_an_inference_are_noted(tmp_path, fast, noted):
+    profile = straight_program(tmp_path, 40, summary=1, l1_bytes=fast).run(start=100).profile
+    assert profile.complete
+    assert any("folded inside an inference" in note.text for note in profile.notes) == noted
 
 
 def test_folding_is_the_time_that_the_total_leaves_out(tmp_path, cli):

@@ -107,7 +107,7 @@ def network_code(build, scope=None, rounds=1):
         return f"CHIP_FORK({CORES}, {code})\n"
     if scope.kind is Kind.TILE:
         return f"for (int tile{at} = 0; tile{at} < {repeats}; tile{at}++) {{ {code} }}\n"
-    return code
+    return f"{{ {code} }}\n" if scope.kind is Kind.LAYER else code
 
 
 @attrs.frozen

@@ -3,22 +3,44 @@
 #if HWPROF_FIXED
 /* How far they have been read. */
 typedef struct {
-  uint32_t entry, loop, tile;
+  uint32_t entry, loop, tile, part;
   uint32_t start, at; /* the first place of a window, and the next one within it */
 } hwprof_reader;
 
 #if HWPROF_TAPE_WORDS
-static HWPROF_BULK uint32_t hwprof_taped;
 static HWPROF_BULK hwprof_word hwprof_tape[HWPROF_TAPE_WORDS];
 
 HWPROF_PROBE void hwprof_turn(void) {
-  const uint32_t taped = hwprof_taped;
+  const uint32_t taped = hwprof_front.taped;
   if (HWPROF_UNLIKELY(taped == HWPROF_TAPE_WORDS)) return; /* a loop has more tiles than its plan */
+  hwprof_front.taped = taped + HWPROF_WINDOW_WORDS;
   hwprof_copy(hwprof_tape + taped, hwprof_front.window, sizeof hwprof_front.window);
-  hwprof_taped = taped + HWPROF_WINDOW_WORDS;
   HWPROF_STAMP(hwprof_front.window[0]); /* its mark is HWPROF_COPIED */
 }
 #endif
+
+#if HWPROF_FIXED_LOOPS
+HWPROF_RARE void hwprof_stray(uint32_t mark) {
+  if (!hwprof_state.facts[HWPROF_STRAYED]) hwprof_state.facts[HWPROF_STRAYED] = mark;
+}
+#endif
+
+HWPROF_INLINE const hwprof_word *hwprof_window(uint32_t start) {
+#if HWPROF_TAPE_WORDS
+  if (start < hwprof_front.taped) return hwprof_tape + start;
+#endif
+  (void)start;
+  return hwprof_front.window;
+}
+
+/* A place that the run has not reached still holds what it held a window earlier, or 0. */
+HWPROF_INLINE int hwprof_reached(uint32_t start, uint32_t at, hwprof_word time) {
+#if HWPROF_TAPE_WORDS
+  if (start) return time != hwprof_tape[start - HWPROF_WINDOW_WORDS + at];
+#endif
+  (void)start;
+  return time || !at;
+}
 
 /* If what has the next fixed place came before the record at `next`, make a record of it. A run that is
  * still `running` may yet reach a place; in one that is over, it is passed by. */
@@ -28,43 +50,37 @@ HWPROF_INLINE int hwprof_take_fixed(hwprof_reader *reader, uint32_t running, hwp
   hwprof_word following = next < end ? *next : end == hwprof_front.cursor ? HWPROF_IDLE : HWPROF_COPIED;
   if (HWPROF_TOP_BIT(following)) following = ~following;
   while (reader->entry < HWPROF_FIXED) {
-    const hwprof_word *window = hwprof_front.window;
-    hwprof_word stale = 0;
-    uint32_t last = reader->at, reached;
-    int mark;
-#if HWPROF_TAPE_WORDS
-    const uint32_t taped = hwprof_taped;
-    if (last > HWPROF_WINDOW_FULL) {
-      if (reader->start == taped) break;
-      reader->start += HWPROF_WINDOW_WORDS;
+    const uint32_t at = reader->at, part = HWPROF_FIXED_LOOPS ? reader->part : 0u;
+    const hwprof_word *times;
+    uint32_t stamps = 1;
+    int mark, in_loop, reached;
+    if (HWPROF_TAPE_WORDS && at > HWPROF_WINDOW_FULL && !part) {
+      if (reader->start == hwprof_front.taped) break;
       reader->at = 1;
       record[0] = HWPROF_COPIED;
-      record[1] = reader->start < taped ? hwprof_tape[reader->start] : window[0];
+      record[1] = *hwprof_window(reader->start += HWPROF_WINDOW_WORDS);
       return 1;
     }
-    if (reader->start < taped) window = hwprof_tape + reader->start;
-#endif
     if (following != HWPROF_IDLE && following <= HWPROF_LOOPS_BEFORE(reader->entry)) break;
+    times = hwprof_window(reader->start) + at;
     mark = hwprof_fixed_marks[reader->entry];
-    record[0] = (hwprof_word)mark;
-    record[1] = window[last];
-    if (HWPROF_FIXED_LOOPS && mark < 0) {
-      record[2] = window[++last];
-      record[3] = window[++last];
+    in_loop = HWPROF_FIXED_LOOPS && mark < 0;
+    record[1] = times[0];
+    if (in_loop && !part && hwprof_reached(reader->start, at + 2u, record[3] = times[2])) {
+      record[2] = times[1];
+      stamps = 3;
+    } else if (in_loop) { /* a tile that a dump came into goes part by part */
+      mark = ~mark + 2 * (int)part;
     }
-    /* A place that the run has not reached still holds what it held a window earlier, or 0. */
-#if HWPROF_TAPE_WORDS
-    if (reader->start) stale = hwprof_tape[reader->start - HWPROF_WINDOW_WORDS + last];
-#endif
-    reached = record[1u + last - reader->at] != stale || !reader->entry;
+    record[0] = (hwprof_word)mark;
+    reached = stamps > 1u || hwprof_reached(reader->start, at, record[1]);
     if (!reached && running) break;
-    reader->at = last + 1u;
-    if (!HWPROF_FIXED_LOOPS || mark >= 0) {
+    reader->at = at + stamps;
+    if (!in_loop) {
       reader->entry++;
-    } else if (++reader->tile == hwprof_fixed_tiles[reader->loop]) {
-      reader->entry++;
-      reader->loop++;
-      reader->tile = 0;
+    } else if ((reader->part += stamps) == 3u) {
+      reader->part = 0;
+      if (++reader->tile == hwprof_fixed_tiles[reader->loop]) reader->tile = 0, reader->loop++, reader->entry++;
     }
     if (reached) return 1;
   }
@@ -77,10 +93,8 @@ HWPROF_INLINE void hwprof_clear_fixed(hwprof_reader *reader) {
     place[0] = 0;
     place[1] = 0;
   } while ((place += 2) != hwprof_front.window + HWPROF_WINDOW_WORDS);
-  reader->entry = reader->loop = reader->tile = reader->start = reader->at = 0;
-#if HWPROF_TAPE_WORDS
-  hwprof_taped = 0;
-#endif
+  reader->entry = reader->loop = reader->tile = reader->part = reader->start = reader->at = 0;
+  hwprof_front.taped = 0;
 }
 #else
 #define hwprof_take_fixed(reader, running, record, next, end) 0

@@ -100,7 +100,7 @@ HWPROF_PROBE void hwprof_make_room(void) {
   hwprof_gathered tiles;
   tiles.mark = 0;
 #endif
-  (void)running;
+  if (running) hwprof_state.facts[HWPROF_EARLY_FOLDS]++;
   for (;;) {
     const int taken = hwprof_take_fixed(&hwprof_folding.reader, running, fixed, next, end);
     const hwprof_word *record = taken ? fixed : next;
@@ -154,6 +154,7 @@ HWPROF_RARE void hwprof_flush(void) {
 
 HWPROF_INLINE void hwprof_clear(void) {
   hwprof_zero(hwprof_slots, sizeof hwprof_slots);
+  if (HWPROF_FAST_HIGHS) hwprof_zero(hwprof_highs, sizeof hwprof_highs);
   hwprof_zero(&hwprof_folding, sizeof hwprof_folding);
   hwprof_clear_fixed(&hwprof_folding.reader);
 }

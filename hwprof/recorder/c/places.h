@@ -21,18 +21,32 @@ void hwprof_turn(void);
 
 /* A loop that is gone through once in an inference. Only one that reaches the window's end looks for it. */
 #if HWPROF_FIXED_LOOPS
-#define HWPROF_LOOP(mark) hwprof_word *hwprof_at_##mark = hwprof_front.window + HWPROF_PLACE_##mark
-#define HWPROF_LOOP_PART(mark, part) hwprof_at_##mark[part] = hwprof_now()
-#define HWPROF_LOOP_TILE(mark, tiles)                                                     \
-  do {                                                                                    \
-    HWPROF_LOOP_PART(mark, 2);                                                            \
-    hwprof_at_##mark += 3;                                                                \
-    if (HWPROF_PLACE_##mark + 3u * tiles > HWPROF_WINDOW_FULL &&                          \
-        HWPROF_UNLIKELY(hwprof_at_##mark > hwprof_front.window + HWPROF_WINDOW_FULL)) {   \
-      HWPROF_TURN();                                                                      \
-      hwprof_at_##mark = hwprof_front.window + 1;                                         \
-    }                                                                                     \
+typedef struct {
+  hwprof_word *at;
+  uint32_t turns;
+} hwprof_loop;
+
+#define HWPROF_LOOP(mark) \
+  hwprof_loop hwprof_loop_##mark HWPROF_AFTERWARDS(hwprof_left_##mark) = {hwprof_front.window + HWPROF_PLACE_##mark, 0}
+#define HWPROF_LOOP_PART(mark, part) hwprof_loop_##mark.at[part] = hwprof_now()
+#define HWPROF_LOOP_TILE(mark, tiles)                                                        \
+  do {                                                                                       \
+    HWPROF_LOOP_PART(mark, 2);                                                               \
+    hwprof_loop_##mark.at += 3;                                                              \
+    if (HWPROF_PLACE_##mark + 3u * tiles > HWPROF_WINDOW_FULL &&                             \
+        HWPROF_UNLIKELY(hwprof_loop_##mark.at > hwprof_front.window + HWPROF_WINDOW_FULL)) { \
+      HWPROF_TURN();                                                                         \
+      hwprof_loop_##mark.at = hwprof_front.window + 1;                                       \
+      hwprof_loop_##mark.turns++;                                                            \
+    }                                                                                        \
   } while (0)
+
+/* A loop that ends anywhere but where the plan says has put its stamps in the places of others. */
+void hwprof_stray(uint32_t mark);
+#define HWPROF_LOOP_ENDS(mark, planned_turns, place)                                                         \
+  HWPROF_INLINE void hwprof_left_##mark(hwprof_loop *loop) {                                                 \
+    if (HWPROF_UNLIKELY(loop->at != hwprof_front.window + place || loop->turns != planned_turns)) hwprof_stray(mark); \
+  }
 #else
 #define HWPROF_LOOP(mark) (void)0
 #define HWPROF_LOOP_PART HWPROF_PART

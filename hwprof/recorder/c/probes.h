@@ -38,6 +38,9 @@ typedef struct {
 #if HWPROF_LANES
   hwprof_word *volatile limit; /* HWPROF_LIMIT, until a worker clears it to call the master */
 #endif
+#if HWPROF_FIXED
+  uint32_t taped; /* places */
+#endif
   hwprof_word stored; /* bytes in the store */
   /* A block starts here, with its size in bytes, and ends at the cursor. */
   hwprof_word size;

@@ -6,7 +6,7 @@ typedef struct {
 static HWPROF_TABLE hwprof_slot hwprof_slots[HWPROF_SLOTS];
 
 /* What a 32-bit word does not hold. Bulk memory is slow, so these are touched only when they matter. */
-static HWPROF_BULK struct {
+static HWPROF_HIGHS struct {
   uint32_t sum, maximum, minimum;
 } hwprof_highs[HWPROF_SLOTS];
 

@@ -20,12 +20,14 @@ enum {
   HWPROF_FIXED_TILE_COST,
   HWPROF_CORE_COST,
   HWPROF_FOLDING,
+  HWPROF_EARLY_FOLDS,
+  HWPROF_STRAYED,
 #endif
   HWPROF_FACTS
 };
-/* The probes' costs are measured once. The last four facts may all last, as each batch sets its folding. */
+/* The probes' costs are measured once. */
 #define HWPROF_LASTING_FACTS \
-  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | HWPROF_MORE_COSTS * 15u << (HWPROF_FACTS - 4))
+  (1u << HWPROF_PROBE_COST | 1u << HWPROF_TILE_COST | 1u << HWPROF_COLD_COST | HWPROF_MORE_COSTS * 7u << (HWPROF_FACTS - 6))
 
 /* What the probes of generated code never touch, so it can live in slow memory. */
 static HWPROF_BULK struct {

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from hwprof.model import Kind, Log, Note, Outcome, Plan, Profile, ProfileBuilder, Run
+from hwprof.model.released import FAST_BUDGET
 from hwprof.model.spans import BYTES_IN, BYTES_OUT, MAXIMUM, MINIMUM, PROBE_COST
 from hwprof.planning.marks import mark
 from hwprof.recorder.decoding.lines import SLOT, Lines, malformed
@@ -13,6 +14,10 @@ from hwprof.recorder.decoding.shortfall import hold_lost_places
 from hwprof.recorder.layout import executions
 
 _CROSSES = "does not begin and end in turn, or crosses another scope; a summary cannot follow recursion"
+_FOLDED_EARLY = (
+    "the summary had to be folded inside an inference. Transfers went on meanwhile and the caches changed, "
+    f"so the times after each fold are disturbed; raise {FAST_BUDGET}"
+)
 _STRAYED = "was interrupted or left out a stamp in one inference, which spoils the totals of its batch"
 
 
@@ -77,6 +82,8 @@ def decode_summary(log: Log, lines: Lines, run: RawRun, plan: Plan) -> Profile:
     facts = attrs.evolve(run.facts, complete=run.facts.complete and not notes)
     if plan.scopes[0].manual and not outer:
         notes += _overlap(log, plan, slots)
+    if run.closing and run.closing.early_folds:
+        notes.append(Note(f"{log.name}: {_FOLDED_EARLY}"))
     profile = builder.build(facts, absent=absent)
     # A lost line may have been any core's slot, and spoils no other.
     unsure = attrs.evolve(run, closing=run.closing and attrs.evolve(run.closing, cores=0), unbroken=False)

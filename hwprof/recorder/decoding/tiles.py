@@ -38,8 +38,9 @@ def number_tiles(
     surprising = (seen != planned[scope]) & whole[spans.run[rows]]
     notes = [
         Note(
-            f"{_layer(scopes, scope[at]).name!r} ran {seen[at]:,} tiles at {scopes[scope[at]].level} in run "
-            f"{spans.run[rows[at]]}, where {planned[scope[at]]:,} were generated; its outputs may be wrong"
+            f"{layer_of(scopes, scope[at]).name!r} ran {seen[at]:,} tiles at {scopes[scope[at]].level} "
+            f"in run {spans.run[rows[at]]}, where {planned[scope[at]]:,} were generated; "
+            "its outputs may be wrong"
         )
         for at in firsts[surprising[firsts]][:5]
     ]
@@ -55,6 +56,7 @@ def number_tiles(
     return attrs.evolve(spans, values=values), notes
 
 
-def _layer(scopes: Sequence[Scope], position: int) -> Scope:
+def layer_of(scopes: Sequence[Scope], position: int) -> Scope:
+    """Return the layer that a scope lies in."""
     scope = scopes[position]
-    return scope if scope.kind is Kind.LAYER or scope.parent is None else _layer(scopes, scope.parent)
+    return scope if scope.kind is Kind.LAYER or scope.parent is None else layer_of(scopes, scope.parent)

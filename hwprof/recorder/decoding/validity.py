@@ -7,8 +7,10 @@ import numpy as np
 
 from hwprof.model import ABSENT, Note, Outcome, Plan, Profile
 from hwprof.model.spans import MAXIMUM, MINIMUM, PROBE_COST
+from hwprof.planning.marks import FIRST_MARK
 from hwprof.recorder.decoding.runs import RawRun
 from hwprof.recorder.decoding.shortfall import with_blanks
+from hwprof.recorder.decoding.tiles import layer_of
 
 #: A core that ran at all has some of these.
 _NEVER_ZERO = ("active_cycles", "instructions")
@@ -81,6 +83,12 @@ def _without_wrong_times(profile: Profile, plan: Plan, runs: Sequence[RawRun]) -
     for problem in dict.fromkeys(filter(None, problems)):
         reason = plan.platform.reasons.get(problem, f"the target gave code {problem}")
         profile = disown(profile, [each == problem for each in problems], reason)
+    strays = [run.closing.strayed if run.closing else 0 for run in runs]
+    for mark in dict.fromkeys(filter(None, strays)):
+        at = (mark - FIRST_MARK) // 2
+        loop = repr(layer_of(plan.scopes, at).name) if 0 <= at < len(plan.scopes) else "a loop"
+        reason = f"{loop} ran another number of tiles than were generated; its outputs may be wrong"
+        profile = disown(profile, [each == mark for each in strays], reason)
     return profile
 
 
