@@ -125,4 +125,6 @@ def test_llvm_gives_right_outputs_wherever_l2_data_ends(simulate, build, probes,
         return f"#define InitNetwork InitPadded\n{source}\n#undef InitNetwork\n{data}\n{start}\n"
 
     log = simulate(*build, probes=probes, edit=pad, TOOLCHAIN="llvm")
-    assert hwprof.load(log, strict=True).duration == pytest.approx(runtime(log), rel=0.1)
+    profile = hwprof.load(log, strict=True)
+    folding = profile.runs[0].probe_costs.get("folding", 0)
+    assert profile.duration + folding == pytest.approx(runtime(log), rel=0.1)
