@@ -15,6 +15,13 @@ def test_a_log_of_version_2_prices_each_first_probe_as_cold():
     assert first_layer.values["probe_cost"] == 3 * 40
 
 
+def test_a_folded_summary_of_version_2_takes_its_counts_from_the_plan():
+    profile = hwprof.load(FIXTURES / "v2/anomaly_summary.log", strict=True)
+    assert (profile.duration, profile.runs[0].probe_costs["folding"]) == (118511, 19796)
+    assert [layer.duration for layer in profile.layers[3:6]] == [7846, 1690, 2442]
+    assert profile.spans.count[profile.rows(hwprof.Kind.TILE)].tolist() == [8, 2, 2, 2, 1, 1, 2, 2, 2, 6]
+
+
 def test_a_profile_of_version_2_equals_its_log():
     log, saved = (
         hwprof.load(FIXTURES / f"v2/mobilenet_diagnostics.{end}", strict=True) for end in ("log", "json")
