@@ -104,3 +104,11 @@ def test_a_smaller_team_stays_so_and_a_later_fork_has_all_its_counters(tmp_path)
     output = Board().run(write(tmp_path, "siracusa", "pos_team_config_offload(2)"))
     assert "team 2" in output
     assert work(tmp_path, output) == expected(8)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("target", ["siracusa", "gap9"])
+def test_the_compiler_knows_how_far_it_is_across_an_eviction(tmp_path, target, compiler):
+    """Eight of them are beyond the 4 KiB that a conditional branch reaches."""
+    before = f"if (table[0] == 11) {{ {'hwprof_evict();' * 8} table[1] = 44; }}"
+    assert "table 11 44 33" in Board(target, compiler).run(write(tmp_path, target, before))
