@@ -16,6 +16,8 @@ from elftools.elf.sections import SymbolTableSection
 
 VARIABLES = ("HWPROF_SIM_COMMAND", "DEEPLOY_CHECKOUT", "HWPROF_DEEPLOY_PYTHON")
 _L1 = range(0x10000000, 0x10200000)
+#: The front's name goes on with its plan's number.
+_BUFFERS = ("hwprof_front", "hwprof_store", "hwprof_tape")
 
 #: Times RunNetwork with `mcycle`, which GVSoC has and no profiler can pause. It prints inside `Runtime:`,
 #: so it gets a run of its own.
@@ -112,9 +114,7 @@ class Result:
             elf = ELFFile(file)
             sections = [each for each in elf.iter_sections() if each["sh_flags"] & SH_FLAGS.SHF_ALLOC]
             symbols = cast(SymbolTableSection, elf.get_section_by_name(".symtab")).iter_symbols()
-            buffers = sum(
-                each["st_size"] for each in symbols if each.name in ("hwprof_front", "hwprof_store")
-            )
+            buffers = sum(each["st_size"] for each in symbols if each.name.startswith(_BUFFERS))
             l1 = sum(each["sh_size"] for each in sections if each["sh_addr"] in _L1)
             return sum(each["sh_size"] for each in sections) - buffers, l1
 
