@@ -21,6 +21,14 @@ LINE_WORDS = 14
 GROUP_LINES = 16
 #: Far above the 10 MiB of a 10,000-layer plan.
 SIZE_LIMIT = 256 << 20
+#: Deflate counts back from a dictionary's end, so stored logs stay readable if it grows only at the front.
+_DICTIONARY = (
+    b'{"details":{"data_type":"float32"},"input_shapes":[[{"details":{"data_type":"uint8"},"input_shapes":[['
+    b'{"memory":[1,["L1",64000,true,"fast",1,"_MERGE_"],["L2",1024000,true,"bulk",1,"_MERGE_"],'
+    b'["L3",64000000,0,0,0,true]],"platform":{"name":""},'
+    b'"scopes":[{"inline":true,"kind":"network","name":"network"},'
+    b'{"details":{"data_type":"int8"},"input_shapes":[['
+) + released.LOG_1_DICTIONARY
 
 
 @attrs.frozen
@@ -52,7 +60,7 @@ def pack(plan: Plan, *, checks_clock: bool = False, fast_bytes: int = 0, bulk_by
     data |= {"scopes": _scopes_to_json(plan), "tool_version": __version__}
     if plan.counters or checks_clock:
         data["reasons"] = sorted(full.reasons.items())
-    compressor = zlib.compressobj(9, zlib.DEFLATED, -15, 9, zdict=released.LOG_1_DICTIONARY)
+    compressor = zlib.compressobj(9, zlib.DEFLATED, -15, 9, zdict=_DICTIONARY)
     blob = compressor.compress(_dumps(data)) + compressor.flush()
 
     words = np.frombuffer(blob + bytes(-len(blob) % 4), "<u4")
@@ -72,7 +80,7 @@ def unpack(lines: Mapping[int, Sequence[int]], name: str) -> Header | None:
         # Past the last line this adds zeros, or that line if it was the lost one.
         rebuilt = _parity([line for line in group if line is not None])
         words += [word for line in group[1:] for word in _padded(rebuilt if line is None else line)]
-    decompressor = zlib.decompressobj(-15, zdict=released.LOG_1_DICTIONARY)
+    decompressor = zlib.decompressobj(-15, zdict=_DICTIONARY)
     try:
         text = decompressor.decompress(np.array(words, np.uint64).astype("<u4").tobytes(), SIZE_LIMIT)
         data = json.loads(text)

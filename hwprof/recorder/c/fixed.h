@@ -7,6 +7,12 @@ typedef struct {
   uint32_t start, at; /* the first place of a window, and the next one within it */
 } hwprof_reader;
 
+/* An assignment could call memcpy. */
+HWPROF_INLINE void hwprof_move_reader(hwprof_reader *to, const hwprof_reader *from) {
+  to->entry = from->entry, to->start = from->start, to->at = from->at;
+  if (HWPROF_FIXED_LOOPS) to->loop = from->loop, to->tile = from->tile, to->part = from->part;
+}
+
 #if HWPROF_TAPE_WORDS
 static HWPROF_BULK hwprof_word hwprof_tape[HWPROF_TAPE_WORDS];
 

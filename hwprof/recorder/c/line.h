@@ -10,20 +10,11 @@ typedef hwprof_word hwprof_number;
 #define HWPROF_NUMBER_DIGITS ((sizeof(hwprof_number) * 8u + 4u) / 5u)
 
 typedef struct {
-  uint32_t length, crc;
+  uint32_t length;
   uint32_t crc_steps[16]; /* for four bits at once; a table of constants would be in slow memory */
+  /* Past the prefix it holds the digits' values, until the line is closed. */
   char text[HWPROF_LINE_FULL + (4u + HWPROF_COUNTERS) * HWPROF_NUMBER_DIGITS + 8u];
 } hwprof_line;
-
-static HWPROF_CALL void hwprof_digit(hwprof_line *line, uint32_t digit) {
-  uint32_t c = digit + (digit < 26u ? 65u : digit < 52u ? 71u : digit < 62u ? 0u - 4u : 0u - 19u);
-  uint32_t crc;
-  if (digit == 63u) c = 47u;
-  line->text[line->length++] = (char)c;
-  crc = line->crc ^ c;
-  crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
-  line->crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
-}
 
 HWPROF_INLINE void hwprof_prepare(hwprof_line *line) {
   uint32_t i;
@@ -37,17 +28,29 @@ HWPROF_INLINE void hwprof_prepare(hwprof_line *line) {
 
 /* Five bits to a digit, lowest first; the sixth bit says that more follow. */
 static HWPROF_RARE void hwprof_put(hwprof_line *line, hwprof_number value) {
-  for (; value > 31u; value >>= 5) hwprof_digit(line, ((uint32_t)value & 31u) | 32u);
-  hwprof_digit(line, (uint32_t)value);
+  uint32_t length = line->length;
+  for (; value > 31u; value >>= 5) line->text[length++] = (char)((value & 31u) | 32u);
+  line->text[length] = (char)value;
+  line->length = length + 1u;
 }
 
 static HWPROF_RARE void hwprof_close(hwprof_line *line) {
-  uint32_t crc = ~line->crc, digits;
+  char *at = line->text + 6, *const checksum = line->text + line->length;
+  uint32_t crc = 0xffffffffu;
   if (!line->length) return;
-  for (digits = 0; digits < 6u; digits++, crc >>= 6) hwprof_digit(line, crc & 63u);
-  line->text[line->length] = ';';
-  line->text[line->length + 1u] = 0;
   line->length = 0;
+  do {
+    uint32_t c = (uint32_t)*at;
+    c += c < 26u ? 65u : c < 52u ? 71u : c < 62u ? 0u - 4u : c < 63u ? 0u - 19u : 0u - 16u;
+    *at++ = (char)c;
+    crc ^= c;
+    crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
+    crc = (crc >> 4) ^ line->crc_steps[crc & 15u];
+    if (HWPROF_UNLIKELY(at == checksum))
+      for (crc = ~crc, c = 0; c < 6u; c++, crc >>= 6) checksum[c] = (char)(crc & 63u);
+  } while (at != checksum + 6);
+  at[0] = ';';
+  at[1] = 0;
   hwprof_print(line->text);
 }
 
@@ -55,8 +58,7 @@ static HWPROF_RARE void hwprof_close(hwprof_line *line) {
 static HWPROF_RARE void hwprof_open(hwprof_line *line, char kind) {
   hwprof_close(line);
   for (; line->length < 6u; line->length++) line->text[line->length] = "@hwp2:"[line->length];
-  line->crc = 0xffffffffu;
-  hwprof_digit(line, (uint32_t)(kind - 'A'));
+  hwprof_put(line, (uint32_t)(kind - 'A'));
   hwprof_put(line, hwprof_state.run);
   hwprof_put(line, hwprof_state.line++);
 }

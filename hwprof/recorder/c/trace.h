@@ -43,11 +43,15 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
   /* Each line starts from absolute values, so that it can be read without the others. */
   hwprof_word previous[HWPROF_RECORD_WORDS], fixed[4], line_of = 0, time = hwprof_state.printed_time;
   uint32_t i, words;
+#if HWPROF_FIXED
+  const uint32_t running = hwprof_state.running;
+  hwprof_reader reader; /* out of slow memory while it is in use */
+  hwprof_move_reader(&reader, &hwprof_printed);
+#endif
   for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
   hwprof_close(line);
   for (;;) {
-    const hwprof_word *record =
-        hwprof_take_fixed(&hwprof_printed, hwprof_state.running, fixed, next, end) ? fixed : next;
+    const hwprof_word *record = hwprof_take_fixed(&reader, running, fixed, next, end) ? fixed : next;
     hwprof_word mark, tile, before = time;
     if (record == next && next >= end) break;
     mark = HWPROF_LANES && lane ? (uint32_t)~record[0] : record[0];
@@ -55,7 +59,7 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
     words = tile ? 4u : HWPROF_EVENT_WORDS;
     if (record == next) next += words;
     for (i = 1; !lane && i < (tile ? 4u : 2u); time = record[i++])
-      hwprof_state.epoch += record[i] < time || mark == HWPROF_PRINTED;
+      if (record[i] < time || mark == HWPROF_PRINTED) hwprof_state.epoch++;
     if (!line->length || line->length >= HWPROF_LINE_FULL || tile != line_of) {
       hwprof_open_lane(line, tile ? 'T' : 'E', lane);
       for (i = 0; i < HWPROF_RECORD_WORDS; i++) previous[i] = 0;
@@ -75,6 +79,9 @@ static HWPROF_RARE void hwprof_print_records(hwprof_line *line, uint32_t lane, c
     }
   }
   hwprof_state.printed_time = time;
+#if HWPROF_FIXED
+  hwprof_move_reader(&hwprof_printed, &reader);
+#endif
 }
 
 static HWPROF_RARE void hwprof_print_block(hwprof_line *line, hwprof_word *block) {
