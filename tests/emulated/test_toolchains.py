@@ -112,3 +112,18 @@ def test_the_compiler_knows_how_far_it_is_across_an_eviction(tmp_path, target, c
     """Eight of them are beyond the 4 KiB that a conditional branch reaches."""
     before = f"if (table[0] == 11) {{ {'hwprof_evict();' * 8} table[1] = 44; }}"
     assert "table 11 44 33" in Board(target, compiler).run(write(tmp_path, target, before))
+
+
+@pytest.mark.parametrize("optimisation", ["-O2", "-O3"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("target", ["siracusa", "gap9"])
+def test_every_round_that_times_a_probe_runs_the_same_code(tmp_path, target, compiler, optimisation):
+    """An unrolled round would be fetched from L2 while it is timed, which doubles the price."""
+    planner = hwprof.instrument(None, target, scopes="all").planner()
+    planner.add_kernel(planner.add_layer("layer"), "kernel", repeats=8)
+    (tmp_path / "hwprof.h").write_text(planner.build().artifacts["hwprof.h"])
+    source = tmp_path / "main.c"
+    source.write_text('#define HWPROF_IMPLEMENTATION\n#include "hwprof.h"\nint main(void) { return 0; }\n')
+    built = Board(target, compiler, optimisation=optimisation).build([source])
+    assert built.returncode == 0, built.stderr
+    assert source.with_suffix(".o").read_bytes().count(b"\x13\0\0\0" * 160) == 1

@@ -63,6 +63,14 @@ HWPROF_INLINE void hwprof_time_cold(void) {
 #if HWPROF_TIMES_EVICTED || HWPROF_TIMES_CORES
 #define HWPROF_ROUNDS (HWPROF_CLOCK_PAUSES ? 2u : 8u) /* that count */
 
+/* Empty the buffer that a mark goes to. In line, clang would copy the timed code into both branches. */
+static HWPROF_CALL void hwprof_forget(uint32_t mark) {
+  if (!mark) hwprof_front.cursor = hwprof_front.words;
+#if HWPROF_LANES
+  else hwprof_front.lanes[hwprof_core()].used = 0;
+#endif
+}
+
 /* The mean cost of a call that follows a kernel. The first round only warms the outer cache, and the slowest
  * of the others is left out: it may have missed that one too. */
 static HWPROF_CALL hwprof_word hwprof_time_evicted(uint32_t mark) {
@@ -70,10 +78,9 @@ static HWPROF_CALL hwprof_word hwprof_time_evicted(uint32_t mark) {
   uint32_t round;
   for (round = 0; round < HWPROF_ROUNDS + 2u; round++) {
     hwprof_word before, between, after;
-    if (!mark) hwprof_front.cursor = hwprof_front.words;
-#if HWPROF_LANES
-    else hwprof_front.lanes[hwprof_core()].used = 0;
-#endif
+    /* Or clang would give each round a copy of this code, which is then timed as it comes from slow memory. */
+    HWPROF_OPAQUE(round);
+    hwprof_forget(mark);
     hwprof_evict();
     if (round) { HWPROF_START_CLOCK(); }
     before = hwprof_now();

@@ -138,6 +138,7 @@ HWPROF_INLINE void hwprof_measure_probes(uint32_t spare_mark) {
   spent += hwprof_clocks[1].spent;
 #endif
   for (i = 0; i < 8u; i++) {
+    HWPROF_OPAQUE(i); /* unrolled, each round would wait for its code */
     hwprof_clocks[0].folds = hwprof_clocks[0].spent = 0;
     hwprof_mark(spare_mark + (i & 1u));
     if (!(i & 1u) && hwprof_clocks[0].spent < warm) warm = hwprof_clocks[0].spent;
