@@ -24,8 +24,7 @@ SIZE_LIMIT = 256 << 20
 #: Deflate counts back from a dictionary's end, so stored logs stay readable if it grows only at the front.
 _DICTIONARY = (
     b'{"details":{"data_type":"float32"},"input_shapes":[[{"details":{"data_type":"uint8"},"input_shapes":[['
-    b'{"memory":[1,["L1",64000,true,"fast",1,"_MERGE_"],["L2",1024000,true,"bulk",1,"_MERGE_"],'
-    b'["L3",64000000,0,0,0,true]],"platform":{"name":""},'
+    b'{"memory":[1,["000,true,"fast",1,"000,true,"bulk",1,"000000,0,0,0,true]],"platform":{"name":""},'
     b'"scopes":[{"inline":true,"kind":"network","name":"network"},'
     b'{"details":{"data_type":"int8"},"input_shapes":[['
 ) + released.LOG_1_DICTIONARY
